@@ -1,0 +1,1 @@
+"""Individuals, with their initialisers and operators."""

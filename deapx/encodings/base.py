@@ -1,0 +1,150 @@
+"""What all encodings share: the shape of an encoding, of its individuals and of its operators."""
+
+import copy
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+from deap import base
+
+if TYPE_CHECKING:
+    from deapx.engine.language import Language
+
+Individual = Any
+Toolbox = Any
+
+
+class Fitness(base.Fitness):  # type: ignore[misc]
+    """A DEAP fitness that is cheap to make: it starts out invalid and takes no arguments."""
+
+    __init__ = object.__init__
+
+
+class Minimised(Fitness):
+    weights = (-1.0,)
+
+
+class Maximised(Fitness):
+    weights = (1.0,)
+
+
+class Encoding(Protocol):
+    """Turns a problem's language into the half of a toolbox that makes and varies individuals.
+
+    The problem adds `evaluate`, `map` and `model`. See `new_toolbox` for the encoding's half.
+    """
+
+    many_outputs: ClassVar[bool]
+    """Whether `toolbox.program` gives a tuple of programs and not one."""
+
+    def toolbox(self, language: "Language", fitness: type, grammar: str | None) -> Toolbox:
+        """`fitness` is the class of each individual's fitness, and `grammar` the problem's own, if it has one."""
+
+
+class Operator:
+    """A variation operator, written once as a function from parents to new individuals.
+
+    Called as DEAP calls operators, it changes its arguments in place. A run asks for `child` or `children` instead,
+    which saves cloning the parents. Both ways draw the same random numbers. Neither touches a fitness.
+    """
+
+    parents: ClassVar[int] = 1
+    makes: ClassVar[type]
+    """The class of the children. Parents of any other class are cloned and changed in place."""
+
+    def child(self, *parents: Any) -> Individual | None:
+        """The first child, or None if it would break a limit. The parents stay as they are."""
+        raise NotImplementedError
+
+    def children(self, *parents: Any) -> tuple[Individual | None, ...]:
+        """One child for each parent."""
+        return (self.child(*parents),)
+
+    def overwrite(self, individual: Individual, child: Individual) -> None:
+        """Give `individual` the genes of `child`."""
+        individual[:] = child
+
+    def __call__(self, *individuals: Individual) -> tuple[Individual, ...]:
+        results = []
+        for individual, child in zip(individuals, self.children(*individuals), strict=True):
+            if child is not None:
+                self.overwrite(individual, child)
+            # A fresh copy is how `gp.staticLimit` too marks a fallback, and a run knows it by that.
+            results.append(copy.deepcopy(individual) if child is None else individual)
+        return tuple(results)
+
+
+def copy_attributes(original: Individual, duplicate: Individual) -> Individual:
+    """Finish a `__deepcopy__`: carry over the fitness, the id and whatever a user has attached."""
+    if (fitness := getattr(original, "fitness", None)) is not None:
+        duplicate.fitness = fitness.__deepcopy__({})
+    if hasattr(original, "uid"):
+        duplicate.uid = original.uid
+    if original.__dict__:
+        duplicate.__dict__.update(copy.deepcopy(original.__dict__))
+    return duplicate
+
+
+def clone(individual: Individual) -> Individual:
+    """`copy.deepcopy` without its bookkeeping, for individuals that copy themselves."""
+    return individual.__deepcopy__({})
+
+
+class Species(Protocol):
+    """How one encoding makes, reads and stores its individuals. They come without a fitness."""
+
+    def create(self, count: int) -> list[Individual]:
+        """A random population."""
+
+    def program(self, individual: Individual) -> Any:
+        """The engine's program (`bytes`, or a tuple of them), or None for an invalid individual."""
+
+    def size(self, individual: Individual) -> int:
+        """What the logbook reports as its size."""
+
+    def parse(self, text: str) -> Individual:
+        """The individual for a hand-written program."""
+
+    def dump(self, individual: Individual) -> Any:
+        """Its genes as JSON data."""
+
+    def load(self, data: Any) -> Individual:
+        """The reverse of `dump`."""
+
+
+def new_toolbox(
+    species: Species,
+    fitness: type,
+    operators: dict[str, Operator],
+    defaults: Iterable[str],
+    mutations: Iterable[str],
+) -> Toolbox:
+    """A toolbox for a species. `defaults` are the operators that a population uses, `mutations` a hill climber's."""
+    toolbox = base.Toolbox()
+    toolbox.register("clone", clone)
+    toolbox.register("population", _population, species, fitness)
+    toolbox.register("individual", _individual, species, fitness)
+    toolbox.register("parse", _with_fitness, species.parse, fitness)
+    toolbox.register("load", _with_fitness, species.load, fitness)
+    toolbox.dump, toolbox.program, toolbox.size = species.dump, species.program, species.size
+    for alias, operator in operators.items():
+        toolbox.register(alias, operator)
+    toolbox.parents = {alias: operator.parents for alias, operator in operators.items()}
+    toolbox.operators, toolbox.mutations = tuple(defaults), tuple(mutations)
+    return toolbox
+
+
+def _population(species: Species, fitness: type, n: int) -> Sequence[Individual]:
+    population = species.create(n)
+    for individual in population:
+        individual.fitness = fitness()
+    return population
+
+
+def _individual(species: Species, fitness: type) -> Individual:
+    return _population(species, fitness, 1)[0]
+
+
+def _with_fitness(make: Callable[[Any], Individual], fitness: type, source: Any) -> Individual:
+    individual = make(source)
+    individual.fitness = fitness()
+    return individual

@@ -1,0 +1,1 @@
+"""Primitives and compiled evaluation. Nothing here knows about search."""

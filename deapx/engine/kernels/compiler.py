@@ -1,0 +1,91 @@
+"""How kernels are compiled and cached."""
+
+import functools
+import hashlib
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba import types
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+BYTES = types.Bytes(types.uint8, 1, "C", readonly=True)
+INT, FLOAT, BOOL = types.int64, types.float64, types.boolean
+INTS, FLOATS = INT[::1], FLOAT[::1]
+INT_TABLE, FLOAT_TABLE = INT[:, ::1], FLOAT[:, ::1]
+
+
+@functools.cache
+def _cache_folder() -> str:
+    """The first folder that can be written, or "" if none can.
+
+    Numba notices neither an edit to a callee in another file nor a change of bounds checking, so both are in the name.
+    """
+    here = Path(__file__).parent
+    sources = b"".join(path.read_bytes() for path in [here.parent / "code.py", *sorted(here.glob("*.py"))])
+    name = f"kernels-{hashlib.sha256(sources).hexdigest()[:12]}{'-checked' * bool(numba.config.BOUNDSCHECK)}"
+    for parent in filter(None, (numba.config.CACHE_DIR, here / "__pycache__", platformdirs.user_cache_dir("deapx"))):
+        folder = os.path.join(parent, name)
+        try:
+            os.makedirs(folder, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError:
+            continue
+        return folder
+    return ""
+
+
+@functools.cache
+def _announce() -> None:
+    how_often = "once per install" if _cache_folder() else "every time, until NUMBA_CACHE_DIR names a writable folder"
+    print(f"deapx: compiling kernels ({how_often})...", file=sys.stderr)
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: object) -> None:
+        _announce()
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def kernel(*signature: Any, nogil: bool = False) -> Callable[[Function], Function]:
+    """Compile a function that Python calls, for these argument types alone.
+
+    The result is the bare entry point, which saves Numba's dispatch on every call but checks no types: callers pass
+    exactly `bytes` and C-contiguous arrays of the stated kind. Other kernels cannot call it; see `helper`.
+    """
+
+    def compile_now(function: Function) -> Function:
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder()
+        try:
+            options = {"cache": bool(_cache_folder()), "nogil": nogil, "no_cfunc_wrapper": True}
+            dispatcher = numba.njit(error_model="numpy", **options)(function)
+        finally:
+            numba.config.CACHE_DIR = users_folder
+        with event.install_listener("numba:compile", _Announcer()):
+            _compiled.append(dispatcher)
+            return cast(Function, dispatcher.compile(signature))
+
+    return compile_now
+
+
+_compiled: list[Any] = []  # an entry point does not keep its machine code alive
+
+
+def helper(function: Function) -> Function:
+    """A function that only kernels call. It is compiled with its first caller."""
+    return cast(Function, numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A small helper that LLVM always inlines. It allocates nothing, so it needs no reference counts."""
+    options = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
