@@ -48,13 +48,12 @@ class Parser:
         # A node takes at least a byte, unless a chained comparison repeats it.
         room = len(text) if len(text) < code.MAX_NODES else code.MAX_NODES
         parsing = kernels.parsing
-        program: bytes
         while True:
             program, status, place, detail = parsing.parse(
                 text, self._table, self._spellings, self.columns, room, MAX_NESTING
             )
             if not status:
-                return program
+                return program  # type: ignore[no-any-return]
             if status == parsing.LONG_NUMBERS:
                 return _with_long_numbers(program, text)
             if status != parsing.NO_ROOM or room == code.MAX_NODES:

@@ -1,0 +1,175 @@
+"""The `ge` encoding: its options, and the toolboxes that it builds."""
+
+import dataclasses
+import itertools
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from deapx.encodings.base import Individual, Maximised, Minimised, Operator, Toolbox, new_toolbox
+from deapx.encodings.ge.derived import derive_grammar
+from deapx.encodings.ge.genome import Mapper
+from deapx.encodings.ge.grammar import MAX_PHENOTYPE, Grammar
+from deapx.encodings.ge.initialisers import MAX_CODONS, METHODS, Initialiser
+from deapx.encodings.ge.operators import Mutation, OnePointCrossover, SubtreeCrossover, SubtreeMutation
+from deapx.encodings.ge.species import ExpressionSpecies, TextSpecies
+from deapx.engine.expression import Parser
+from deapx.errors import OptionError, check_choice, check_count, check_flag, check_number, suggestion
+
+if TYPE_CHECKING:
+    from deapx.engine.language import Language
+
+_LEAST = {"wraps": 0, "min_mutations": 0, "min_depth": 1, "max_depth": 1, "depth_limit": 1, "max_length": 1}
+_LEAST |= {"max_expansions": 1, "length": 1}
+
+
+class _Default(int):
+    """A depth that the user did not choose, which gives way to the grammar and to the user's other depths."""
+
+
+@dataclass(frozen=True)
+class GE:
+    """Grammatical evolution: genomes of integers that a grammar maps to text.
+
+    An option left as None takes the algorithm's default, or else the one given here.
+    """
+
+    many_outputs: ClassVar[bool] = False
+
+    grammar: Grammar | str | os.PathLike[str] | None = None
+    """A Grammar, a file or BNF text. By default the problem's own, or one derived from its primitive set."""
+    init: str | None = None
+    """sensible (the default), full, pi_grow, ptc2 or random."""
+    min_depth: int | None = None
+    """Of the initial derivations: 2, or what the grammar needs."""
+    max_depth: int | None = None
+    """Of the initial derivations: 5, or what the grammar needs."""
+    tail: float | None = None
+    """Random codons after the used ones of an initial genome, as a multiple of them: 0.5."""
+    wraps: int | None = None
+    """How often mapping may start again at the first codon: 0."""
+    min_mutations: int | None = None
+    """The least number of used codons that a mutation changes: 0."""
+    mutate_tail: bool | None = None
+    """Whether unused codons mutate too: true."""
+    eager: bool | None = None
+    """Whether a rule with one alternative reads a codon, as in PonyGE2: false."""
+    depth_limit: int | None = None
+    """A deeper derivation is invalid: 90."""
+    max_length: int | None = None
+    """No operator makes a genome grow past this many codons: 10,000."""
+    codon_size: int | None = None
+    """New codons are below this: 65,536, or more for a rule with thousands of alternatives."""
+    max_expansions: int | None = None
+    """For ptc2, the greatest target: 30, or twice what the grammar needs."""
+    length: int | None = None
+    """For random, the codons of a genome: 200, or twice what the grammar needs."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.grammar, Grammar | str | os.PathLike | None):
+            raise OptionError(f"grammar must be a Grammar, a file's path or BNF text, not {self.grammar!r}.")
+        for name, value in vars(self).items():
+            if value is None:
+                continue
+            if name in _LEAST:
+                check_count(name, value, _LEAST[name], MAX_CODONS if name == "length" else MAX_PHENOTYPE)
+            elif name in ("mutate_tail", "eager"):
+                check_flag(name, value)
+        check_choice("init", _given(self.init, "sensible"), METHODS)
+        check_number("tail", _given(self.tail, 0), 0, 1000)
+        check_count("codon_size", _given(self.codon_size, 2), 2, 2**32)
+        depths = {name: _chosen(getattr(self, name)) for name in ("min_depth", "max_depth", "depth_limit")}
+        chosen = [(name, depth) for name, depth in depths.items() if depth is not None]
+        for (name, depth), (other, greater) in itertools.pairwise(chosen):
+            if depth > greater:
+                raise OptionError(f"{name}={depth} cannot be greater than {other}={greater}.")
+
+    def with_defaults(self, **options: Any) -> "GE":
+        """A copy with these values for the options that are still None. An algorithm states its defaults this way."""
+        for name in options.keys() - vars(self).keys():
+            raise OptionError(f"ge has no option {name!r}. {suggestion(name, vars(self))}")
+        unset = {name: value for name, value in options.items() if getattr(self, name) is None and value is not None}
+        for name in unset.keys() & {"min_depth", "max_depth"}:
+            unset[name] = _Default(check_count(name, unset[name]))
+        return dataclasses.replace(self, **unset)
+
+    def toolbox(self, language: "Language", fitness: type, grammar: str | None) -> Toolbox:
+        """The half of a problem's toolbox that makes and varies genomes."""
+        source = _given(self.grammar, grammar)
+        ranges = {"dataset_n_vars": language.columns, **language.ranges}
+        initialiser = self._initialiser(_read(derive_grammar(language) if source is None else source, ranges))
+        return self._toolbox(ExpressionSpecies(initialiser, Parser(language.vocabulary, language.columns)), fitness)
+
+    def text_toolbox(self, evaluate: Callable[[str], Any], maximise: bool = False) -> Toolbox:
+        """A whole toolbox for any language. `evaluate` takes a phenotype and gives a number.
+
+        It never sees an invalid individual, which gets the worst fitness.
+        """
+        if self.grammar is None:
+            raise OptionError("text_toolbox needs a grammar: GE(grammar=...).text_toolbox(evaluate).")
+        if not callable(evaluate):
+            raise OptionError(f"evaluate must be a function of the phenotype, not {evaluate!r}.")
+        species = TextSpecies(self._initialiser(_read(self.grammar, {})))
+        toolbox = self._toolbox(species, Maximised if check_flag("maximise", maximise) else Minimised)
+        toolbox.register("evaluate", _evaluate_text, species.mapper, evaluate, -math.inf if maximise else math.inf)
+        return toolbox
+
+    def _initialiser(self, grammar: Grammar) -> Initialiser:
+        for name in ("min_depth", "max_depth", "depth_limit"):
+            if (depth := _chosen(getattr(self, name))) is not None and depth < grammar.min_depth:
+                need = f"the shallowest derivation of the grammar has depth {grammar.min_depth}"
+                raise OptionError(f"{name}={depth} cannot work: {need}. Raise it, or leave it out.")
+        least, most = _chosen(self.min_depth), _chosen(self.max_depth)
+        limit = int(self.depth_limit or max(grammar.depth_limit, least or 0, most or 0))
+        method = self.init or "sensible"
+        if most is None:
+            most = limit if method == "ptc2" else min(max(self.max_depth or 5, least or 0, grammar.min_depth), limit)
+        if least is None:
+            least = min(max(self.min_depth or 2, grammar.min_depth), most)
+
+        widest, smallest = max(len(rule.alternatives) for rule in grammar.rules), grammar.analysis.sizes[0]
+        # With too few values a remainder would clearly favour the first alternatives.
+        codon_size = int(self.codon_size or max(2**16, 16 * widest))
+        if codon_size < widest:
+            raise OptionError(f"codon_size={codon_size} cannot work: a rule has {widest} alternatives. Raise it.")
+        expansions = int(self.max_expansions or max(30, 2 * smallest))
+        if expansions < smallest:
+            raise OptionError(f"max_expansions={expansions} cannot work: the grammar needs {smallest}. Raise it.")
+        mapper = Mapper(grammar, int(self.wraps or 0), bool(self.eager), limit, codon_size)
+        length = int(self.length or min(max(200, 2 * smallest), MAX_CODONS))
+        return Initialiser(mapper, method, int(least), int(most), float(_given(self.tail, 0.5)), expansions, length)
+
+    def _toolbox(self, species: TextSpecies, fitness: type) -> Toolbox:
+        mapper, longest = species.mapper, int(self.max_length or 10_000)
+        operators: dict[str, Operator] = {
+            "mate": OnePointCrossover(mapper, longest),
+            "mutate": Mutation(mapper, longest, int(self.min_mutations or 0), bool(_given(self.mutate_tail, True))),
+            "subtree_mate": SubtreeCrossover(mapper, longest),
+            "subtree_mutate": SubtreeMutation(mapper, longest, max(self.max_depth or 5, mapper.grammar.min_depth) - 1),
+        }
+        toolbox = new_toolbox(species, fitness, operators, ("mate", "mutate"), ("mutate",))
+        toolbox.phenotype, toolbox.grammar = mapper.phenotype, mapper.grammar
+        return toolbox
+
+
+def _given(value: Any, default: Any) -> Any:
+    return default if value is None else value
+
+
+def _chosen(depth: int | None) -> int | None:
+    return None if isinstance(depth, _Default) else depth
+
+
+def _read(source: Grammar | str | os.PathLike[str], ranges: dict[str, int]) -> Grammar:
+    if isinstance(source, Grammar):
+        return source
+    is_text = isinstance(source, str) and "::=" in source
+    return Grammar(str(source), ranges) if is_text else Grammar.from_file(source, ranges)
+
+
+def _evaluate_text(mapper: Mapper, evaluate: Callable[[str], Any], worst: float, individual: Individual) -> Any:
+    phenotype = mapper.phenotype(individual)
+    value = worst if phenotype is None else evaluate(phenotype)
+    return value if isinstance(value, tuple) else (value,)
