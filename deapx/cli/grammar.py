@@ -40,7 +40,10 @@ def grammar(
     state = random.getstate()
     random.seed(seed)
     try:
-        genomes = toolbox.population(samples) if samples else []
+        genomes = toolbox.population(samples)
+    except OptionError as error:  # even the shallowest derivations can be huge, unless their size is steered
+        print(f"\nSensible initialisation fails, so the samples come from init=ptc2. {error}")
+        genomes = GE(checked, init="ptc2", max_depth=max_depth).text_toolbox(len).population(samples)
     finally:
         random.setstate(state)
     for genome in genomes:

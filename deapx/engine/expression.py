@@ -17,7 +17,7 @@ MAX_NESTING = 100_000
 
 _NAMED_NUMBERS = {"inf": math.inf, "nan": math.nan, "True": 1.0, "False": 0.0}
 _NUMBER = re.compile(rb"\d*\.?\d*(?:[eE][-+]?\d+)?")
-_NAME = re.compile(rb"(?:np\.)?([\w\x80-\xff]{0,200})")
+_NAME = re.compile(rb"(?:np\.)?((?:[\w\x80-\xff]|`[^`]{0,200}`?){0,200})")
 _QUOTED = 30
 
 
@@ -29,7 +29,8 @@ class Parser:
     """Reads numbers, `+ - * / **`, comparisons, `& | ^ ~`, brackets and calls, with Python's precedence.
 
     `vocabulary` gives the word of each function, named constant and named column. Besides those, `x[3]`, `x[:, 3]`
-    and `x3` are column 3 of `columns`, `c[3]` is a fitted parameter, and `np.` before a name is ignored.
+    and `x3` are column 3 of `columns`, `c[3]` is a fitted parameter, and `np.` before a name is ignored. Text in
+    backticks is a name, backticks included, which is how formulas write a column called "body mass".
     """
 
     def __init__(self, vocabulary: dict[str, bytes], columns: int) -> None:

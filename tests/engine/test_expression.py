@@ -113,6 +113,7 @@ def test_names():
     assert parse("größe".encode()) == column(1)
     assert parse("False") == constant(0)
     assert Parser({"x": column(1), "c": column(0)}, 2).parse("x[0]") == column(0)
+    assert Parser({"`a ``b`` (kg)`": column(1)}, 2).parse("1+`a ``b`` (kg)`") == parse("1+x1")
     many = Parser({f"column_{index}": column(index) for index in range(3000)}, 3000)
     assert all(many.parse(f"column_{index}") == column(index) for index in range(3000))
 
@@ -124,6 +125,7 @@ def test_names():
         ("1 + sinn(x0)", r"Unknown name 'sinn' at character 5 of '1 \+ ▶sinn\(x0\)'. Did you mean 'sin'"),
         ("größe + größer", "'größer' at character 9"),
         ("__import__('os')", "Unknown name '__import__'"),
+        ("`open + 1", r"Unknown name '`open \+ 1'"),
         ("add(x0)", "'add' takes 2 arguments"),
         ("sin(x0, x1)", "'sin' takes 1 argument,"),
         ("sin()", "'sin' takes 1"),

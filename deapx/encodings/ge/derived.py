@@ -23,11 +23,12 @@ def derive_grammar(language: "Language") -> str:
 
     Alternatives are repeated so that calls and leaves are about equally likely, however many columns there are.
     """
-    pset = language.pset
+    pset, vocabulary = language.pset, language.vocabulary
     finishing = _finishing_types(pset)
     if pset.ret not in finishing:
         raise GrammarError(f"No program of the primitive set can finish: it needs a terminal of type {pset.ret}.")
-    types, rules, extras = [pset.ret], [], {}
+    types, rules = [pset.ret], []
+    extras: dict[Any, tuple[str, str]] = {}
 
     def rule_for(kind: Any) -> str:
         if kind not in types:
@@ -36,11 +37,15 @@ def derive_grammar(language: "Language") -> str:
 
     for kind in types:
         usable = [p for p in pset.primitives.get(kind, []) if finishing.issuperset(p.args)]
-        calls = [f"{_name(language, p.name)}({', '.join(map(rule_for, p.args))})" for p in usable]
+        calls = [f"{_name(vocabulary, p.name)}({', '.join(map(rule_for, p.args))})" for p in usable]
         terminals = pset.terminals.get(kind, [])
-        leaves = [_leaf(language, terminal) for terminal in terminals if not isinstance(terminal, type)]
+        leaves = [
+            _leaf(vocabulary, terminal, language.word(terminal))
+            for terminal in terminals
+            if not _is_ephemeral(terminal)
+        ]
         copies = max(1, len(leaves) // 4)
-        for ephemeral in (terminal for terminal in terminals if isinstance(terminal, type)):
+        for ephemeral in filter(_is_ephemeral, terminals):
             if ephemeral not in extras:
                 extras[ephemeral] = _constants(f"<c{len(extras) or ''}>", ephemeral.func, language.constants)
             leaves += [extras[ephemeral][0]] * copies
@@ -53,6 +58,11 @@ def derive_grammar(language: "Language") -> str:
     return "\n".join(rules + [_DIGITS] * any("<digit>" in rule for rule in rules)) + "\n"
 
 
+def _is_ephemeral(terminal: Any) -> bool:
+    """DEAP lists an ephemeral as the class of its values."""
+    return isinstance(terminal, type)
+
+
 def _finishing_types(pset: Any) -> set[Any]:
     found = {kind for kind, terminals in pset.terminals.items() if terminals}
     while True:
@@ -62,21 +72,20 @@ def _finishing_types(pset: Any) -> set[Any]:
         found |= new
 
 
-def _name(language: "Language", name: str) -> str:
-    if not name.isidentifier() or name not in language.vocabulary:
+def _name(vocabulary: dict[str, bytes], name: str) -> str:
+    if not name.isidentifier() or name not in vocabulary:
         raise GrammarError(f"A grammar cannot spell {name!r}. Give it a name of letters, digits and underscores.")
     return name
 
 
-def _leaf(language: "Language", terminal: Any) -> str:
-    word = language.encode([terminal])
+def _leaf(vocabulary: dict[str, bytes], terminal: Any, word: bytes) -> str:
     for name in (str(terminal.value), terminal.name):
-        if name.isidentifier() and language.vocabulary.get(name) == word:
+        if name.isidentifier() and vocabulary.get(name) == word:
             return name
     opcode, _, value = code.nodes(word)[0]
     if opcode == code.Op.COLUMN:
         return f"x[{value}]"
-    return repr(value) if opcode == code.Op.CONSTANT else _name(language, terminal.name)
+    return repr(value) if opcode == code.Op.CONSTANT else _name(vocabulary, terminal.name)
 
 
 def _constants(name: str, draw: Callable[[], Any], stated: tuple[float, float] | None) -> tuple[str, str]:

@@ -13,7 +13,7 @@ CODON = array("Q").itemsize
 Mapping = tuple[bytes, bytes | None, int]
 """Genes, their text (None if invalid) and the number of codons used (all of them if invalid)."""
 _UNMAPPED: Any = (None, None, 0)
-_new_array = array.__new__
+_new_array: Any = array.__new__
 
 if TYPE_CHECKING:
     Codons = array[int]
@@ -66,7 +66,7 @@ class Mapper:
     codon_size: int
 
     def genome(self, genes: bytes, mapping: Mapping = _UNMAPPED) -> Genome:
-        genome: Genome = _new_array(Genome, "Q", genes)  # type: ignore[call-overload]
+        genome: Genome = _new_array(Genome, "Q", genes)
         genome.mapper, genome.mapping = self, mapping
         return genome
 

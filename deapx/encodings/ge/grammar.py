@@ -20,7 +20,7 @@ from deapx.errors import GrammarError, OptionError, ProgramError, check_count, c
 DEPTH_LIMIT = 90
 MAX_PHENOTYPE = 10_000_000
 """Bytes of text, and also expansions. A derivation that needs more is invalid."""
-ROOMS = (1000, 2**14, 2**18, 2**21, MAX_PHENOTYPE)
+ROOMS = (900, 2**14, 2**18, 2**21, MAX_PHENOTYPE)
 """The working space that a kernel is offered, in turn. Nearly every genome makes do with the first."""
 MARKERS = re.compile(r"(\{:|:\})")
 
@@ -92,7 +92,7 @@ class Grammar:
                 if not self.indent:
                     return result  # type: ignore[no-any-return]
                 if (text := _indented(result[0])) is not None:
-                    return text, *result[1:]
+                    return text, result[1], result[2], result[3]
             if result[1] != mapping.NO_ROOM:
                 break
         return None, len(genes) // 8, result[2], b""

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -21,12 +22,11 @@ def grow(mapper: Mapper, rule: int, method: int, height: int, target: int = 0, t
     """The genes of a random derivation of the rule at this address, or None if it is too large."""
     seed, table = random.getrandbits(63), mapper.grammar.table
     for room in ROOMS[:-1]:
-        genes: bytes
         genes, fits = kernels.mapping.grow(
             table, rule, method, height, target, mapper.eager, mapper.codon_size, tail, seed, room
         )
         if fits:
-            return genes
+            return cast(bytes, genes)
     return None
 
 

@@ -40,7 +40,7 @@ class Mutation(_GenomeOperator):
     least: int
     tail: bool
 
-    def child(self, parent: Individual) -> Genome:  # type: ignore[override]
+    def child(self, parent: Individual) -> Genome:
         mapper = self.mapper
         genes, text, used = mapper.mapping(parent)
         genes, changed = kernels.mapping.mutate(
@@ -54,11 +54,11 @@ class OnePointCrossover(_GenomeOperator):
 
     parents = 2
 
-    def child(self, first: Individual, second: Individual) -> Genome | None:  # type: ignore[override]
+    def child(self, first: Individual, second: Individual) -> Genome | None:
         (genes, cut), (others, other_cut) = self._cut(first), self._cut(second)
         return self._limited(genes[:cut] + others[other_cut:], first)
 
-    def children(self, first: Individual, second: Individual) -> tuple[Genome | None, ...]:  # type: ignore[override]
+    def children(self, first: Individual, second: Individual) -> tuple[Genome | None, ...]:
         (genes, cut), (others, other_cut) = self._cut(first), self._cut(second)
         one, two = genes[:cut] + others[other_cut:], others[:other_cut] + genes[cut:]
         return self._limited(one, first), self._limited(two, second)
@@ -80,7 +80,7 @@ class _Derivation:
         genes, _, used = mapper.mapping(parent)
         trace = mapper.grammar.derive(genes, b"", mapper.wraps, mapper.eager, mapper.depth_limit, True)[3]
         self.genes = genes if used <= len(parent) else (genes * (used // len(parent) + 1))[: CODON * used]
-        rows = np.frombuffer(trace, np.int64).reshape(-1, 4)
+        rows = np.frombuffer(trace, np.int32).reshape(-1, 4)
         self.subtrees = rows[rows[:, 2] < rows[:, 3]]
 
     def part(self, subtree: list[int]) -> bytes:
@@ -104,10 +104,10 @@ class SubtreeCrossover(_SubtreeOperator):
 
     parents = 2
 
-    def child(self, first: Individual, second: Individual) -> Genome | None:  # type: ignore[override]
+    def child(self, first: Individual, second: Individual) -> Genome | None:
         return self.children(first, second)[0]
 
-    def children(self, first: Individual, second: Individual) -> tuple[Genome | None, ...]:  # type: ignore[override]
+    def children(self, first: Individual, second: Individual) -> tuple[Genome | None, ...]:
         one, two = _Derivation(self.mapper, first), _Derivation(self.mapper, second)
         rules = set(two.subtrees[:, 0].tolist())
         shared = [row for row in one.subtrees.tolist() if row[0] in rules]
@@ -124,7 +124,7 @@ class SubtreeMutation(_SubtreeOperator):
 
     height: int
 
-    def child(self, parent: Individual) -> Genome | None:  # type: ignore[override]
+    def child(self, parent: Individual) -> Genome | None:
         mapper, mapping = self.mapper, kernels.mapping
         derivation = _Derivation(mapper, parent)
         rule, level, *_ = subtree = _any(derivation.subtrees) if len(derivation.subtrees) else [0, 1, 0, 0]

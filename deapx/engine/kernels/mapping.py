@@ -29,7 +29,7 @@ def _uniform(state: Any) -> float:
     state[0] += np.uint64(0x9E3779B97F4A7C15)
     bits = (state[0] ^ state[0] >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return np.int64((bits ^ bits >> np.uint64(31)) >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return np.int64((bits ^ bits >> np.uint64(31)) >> np.uint64(11)) * 2.0**-53
 
 
 @inlined
@@ -54,13 +54,13 @@ def derive(
 ) -> tuple[Any, int, int, Any]:
     """The text, the codons used (or INVALID, or NO_ROOM) and the depth. `room` bounds both bytes and expansions.
 
-    With `trace`, also a row (rule, level, first codon, end codon) for each expansion, in pre-order.
+    With `trace`, also an int32 row (rule, level, first codon, end codon) for each expansion, in pre-order.
     """
     codons = np.frombuffer(genes, np.uint64)
     text = np.empty(room, np.uint8)
     # Two entries a level (the item to go back to, and the expansion's number), and then the trace.
     rows = 2 * min(depth_limit, room + 1)
-    work = np.empty(rows + ROW * room * trace, np.int64)
+    work = np.empty(rows + ROW * room * trace, np.int32)
     length = used = index = level = deepest = expansions = 0
     item, at = REFERENCE, 0
     while True:
@@ -102,7 +102,7 @@ def derive(
     traced = ROW * expansions * (trace & (used >= 0))
     for entry in range(traced):
         work[entry] = work[rows + entry]
-    return as_bytes(text, length * (used >= 0)), used, deepest + 1, as_bytes(work, 8 * traced)
+    return as_bytes(text, length * (used >= 0)), used, deepest + 1, as_bytes(work, 4 * traced)
 
 
 @inlined
@@ -140,25 +140,30 @@ def mutate(genes: bytes, used: int, least: int, tail: bool, codon_size: int, see
 
 
 @inlined
-def _rank(table: Any, rule: int, choice: int, height: int, method: int, slack: int) -> int:
-    """How much a method wants an alternative. It is 0 for one that is too high."""
+def _rank(table: Any, rule: int, choice: int, height: int, method: int, slack: int, target: int) -> int:
+    """How much a method wants an alternative. It is 0 for one that is too high.
+
+    PTC2 lets an alternative that ends the recursion overrun the target, up to twice. Otherwise the last leaves would
+    all be the smallest ones, and never numbers spelt in digits.
+    """
     row = rule + ROW + ROW * choice
     if table[row + HEIGHT] > height:
         return 0
     if method == GROW:
         return BEST_RANK
-    if table[row + RECURSIVE] == 0:
-        return 2
-    return BEST_RANK if method == FULL or table[row + SIZE] - table[rule + SIZE] <= slack else 1
+    recursive = table[row + RECURSIVE]
+    if method == PTC2 and table[row + SIZE] - table[rule + SIZE] > max(slack + target * (1 - recursive), 0):
+        return 1
+    return BEST_RANK if recursive == table[rule + RECURSIVE] else 2
 
 
 @inlined
-def _choose(table: Any, rule: int, height: int, method: int, slack: int, state: Any) -> int:
+def _choose(table: Any, rule: int, height: int, method: int, slack: int, target: int, state: Any) -> int:
     """A uniform choice among the alternatives of the best rank. Guessing first usually saves the scan."""
     count, best, ties, chosen = table[rule], 1, 0, 0
     for attempt in range(-GUESSES, count):
         choice: int = _below(state, count) if attempt < 0 else attempt
-        rank = _rank(table, rule, choice, height, method, slack)
+        rank = _rank(table, rule, choice, height, method, slack, target)
         if attempt < 0:
             if rank == BEST_RANK:
                 return choice
@@ -200,10 +205,8 @@ def grow(
         rule, height = work[rules + node], work[heights + node]
         recursive -= table[rule + RECURSIVE]
         reached |= height == 1
-        way = method * table[rule + RECURSIVE]  # GROW, where there is nothing to prefer
-        if way == PI_GROW:
-            way = GROW if reached or recursive else FULL
-        choice = _choose(table, rule, height, way, max(slack, 0), state)
+        way = method if method != PI_GROW else GROW if reached or recursive else FULL
+        choice = _choose(table, rule, height, way, slack, target, state)
         at = table[rule + ROW + ROW * choice]
         slack -= table[rule + ROW + ROW * choice + SIZE] - table[rule + SIZE]
         work[choices + node], work[firsts + node] = choice, nodes

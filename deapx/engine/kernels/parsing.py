@@ -29,11 +29,11 @@ LONG_NUMBER = _word(Op.CONSTANT)
 SIGN, INFINITY = -(2**63), 0x7FF << 52
 GROUP, CALL, COMPARISON, UNARY, POWER = -1, 0, 1, 7, 8
 OPEN, CLOSE, COMMA, DOT, PLUS, MINUS, TILDE, STAR, EQUALS, COLON, OPEN_SQUARE, CLOSE_SQUARE = b"(),.+-~*=:[]"
-ZERO, NINE, LETTER_C, LETTER_E, LETTER_N, LETTER_P, LETTER_X, LOWER_CASE = b"09cenpx "
+ZERO, NINE, LETTER_C, LETTER_E, LETTER_N, LETTER_P, LETTER_X, LOWER_CASE, BACKTICK = b"09cenpx `"
 # Powers of ten and whole numbers up to these are exact, so one product or quotient rounds correctly.
 TENS, EXACT = np.array([float(10**power) for power in range(23)]), 2**53
 
-IN_NAME = np.array([byte > 127 or chr(byte).isalnum() or chr(byte) == "_" for byte in range(256)])
+IN_NAME = np.array([byte > 127 or chr(byte).isalnum() or chr(byte) in "_`" for byte in range(256)])
 # (word, precedence) by an operator's first byte, plus 256 if it has two.
 BINARY = np.zeros((512, 2), np.int64)
 for _precedence, _level in enumerate(
@@ -169,8 +169,9 @@ def _name(text: bytes, start: int, table: Any, spellings: bytes, columns: int) -
     """A fault or DONE, the word of the name that starts here, and the place after it and any subscript."""
     if _peek(text, start) == LETTER_N and _peek(text, start + 1) == LETTER_P and _peek(text, start + 2) == DOT:
         start += 3
-    end = start
-    while IN_NAME[_peek(text, end)]:
+    end, quoted = start, False
+    while IN_NAME[_peek(text, end)] or (quoted and end < len(text)):
+        quoted ^= _peek(text, end) == BACKTICK
         end += 1
     letter, after = _peek(text, start), _skip(text, end)
     if end == start + 1 and _peek(text, after) == OPEN_SQUARE and (letter == LETTER_X) | (letter == LETTER_C):
