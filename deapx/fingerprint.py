@@ -142,7 +142,8 @@ class _Walk:
             return {"(name)": "PrimitiveSet", "(data)": digest(parts), "context": self.value(obj.context, "steady")}
         if dataclasses.is_dataclass(obj):
             options = ((field.name, getattr(obj, field.name)) for field in dataclasses.fields(obj) if field.init)
-            return {**self.cls(type(obj)), **self.named(options, scope)}
+            # An option that is None is left out, so that a class may gain one without disowning stored work.
+            return {**self.cls(type(obj)), **self.named((pair for pair in options if pair[1] is not None), scope)}
         if (contents := self.contents(obj, scope)) is not None:
             return {**self.instance(obj, scope), "(items)": contents} if _is_users(type(obj)) else contents
         return self.instance(obj, scope)

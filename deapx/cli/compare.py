@@ -1,0 +1,63 @@
+"""`deapx compare`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from deapx.cli.report import resumable, show
+from deapx.errors import OptionError
+
+Jobs = Annotated[int | None, Option(help="Local processes. By default, one for each core.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Send the runs to this Dask scheduler.")]
+Replace = Annotated[bool, Option("--replace", help="Run anew any set-up whose settings, data or code have changed.")]
+
+
+def compare(
+    problems: Annotated[list[str], Argument(help="Problems, or one study file that ends in .toml.")],
+    algorithm: Annotated[list[str] | None, Option(help="An algorithm to compare. May be repeated.")] = None,
+    encoding: Annotated[list[str] | None, Option(help="An encoding to compare. May be repeated.")] = None,
+    controller: Annotated[list[str] | None, Option(help="A controller to compare. May be repeated.")] = None,
+    operators: Annotated[str | None, Option(help="The operators of every method, such as mate,mutate,point.")] = None,
+    evaluations: Annotated[int | None, Option(help="The budget of each run; 25,000 if there is no other.")] = None,
+    generations: Annotated[int | None, Option(help="A budget in generations.")] = None,
+    seconds: Annotated[float | None, Option(help="A budget in seconds. Results then depend on the machine.")] = None,
+    target: Annotated[float | None, Option(help="Stop a run once its fitness is this good.")] = None,
+    seeds: Annotated[int | None, Option(help="Runs of each method on each problem; 30 by default.")] = None,
+    out: Annotated[Path | None, Option(help="The study's folder; 'results' by default.")] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    replace: Replace = False,
+) -> None:
+    """Compare methods on problems over many seeds, and write a report.
+
+    Each combination of --algorithm, --encoding and --controller is a method. The same command again does only the
+    runs that are missing. The exit status is 1 if a run failed.
+
+    Example: deapx compare pagie1 concrete --controller rand --controller mine.py:Greedy --seeds 30 --out results
+    """
+    import warnings
+
+    from deapx import study
+    from deapx.study.config import read_study_file
+    from deapx.study.plan import combinations
+
+    methods = combinations(algorithm=algorithm or [], encoding=encoding or [], controller=controller or [])
+    arguments: dict[str, Any] = {"problems": problems, "methods": methods, "out": "results"}
+    if any(name.lower().endswith(".toml") for name in problems):
+        if len(problems) > 1 or algorithm or encoding or controller:
+            raise OptionError("A study file names the problems and methods itself: give no others beside it.")
+        arguments |= read_study_file(Path(problems[0]))
+    if jobs is not None or scheduler is not None:
+        arguments |= {"jobs": jobs, "scheduler": scheduler}
+    flags = {"evaluations": evaluations, "generations": generations, "seconds": seconds, "target": target}
+    flags_too = {"seeds": seeds, "out": out, "operators": operators and operators.replace(",", " ").split()}
+    arguments |= {name: value for name, value in (flags | flags_too).items() if value is not None}
+
+    with resumable(), warnings.catch_warnings():
+        warnings.simplefilter("ignore", study.RunsFailed)
+        asked = study.compare(**arguments, replace=replace, progress=True)
+    show(study.Study.load(arguments["out"]))
+    if len(asked.failures):
+        raise typer.Exit(1)

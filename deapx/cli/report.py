@@ -1,0 +1,62 @@
+"""`deapx report`, and the ending that the study commands share."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from deapx.study import Study
+    from deapx.study.papers import Reproduction
+
+
+def report(
+    folder: Annotated[Path, Argument(help="A study's folder. The study may still be running.")] = Path("results"),
+    on: Annotated[str, Option(help="Judge by 'test' or by 'train'.")] = "test",
+    out: Annotated[Path | None, Option(help="The HTML page; report.html in the folder by default.")] = None,
+) -> None:
+    """Summarise a study, and write its HTML report and its tables as CSV and LaTeX.
+
+    Example: deapx report results --on train
+    """
+    from deapx.study import Study
+    from deapx.study.papers import Reproduction
+    from deapx.study.papers.outcome import MARKER
+
+    if (folder / MARKER).exists() and on == "test":
+        show_reproduction(Reproduction(folder), out)
+    else:
+        show(Study.load(folder), on, out)
+
+
+def show(study: "Study", on: str = "test", out: Path | None = None) -> None:
+    from rich.console import Console
+
+    from deapx.study.terminal import summary
+
+    Console().print(summary(study, on))
+    folder = Path(study.folder or "", "tables")
+    typer.echo(f"\nReport: {study.report(out, on)}")
+    study.export(folder)
+    typer.echo(f"Tables: {folder}")
+
+
+def show_reproduction(reproduction: "Reproduction", out: Path | None = None) -> None:
+    from rich.console import Console
+
+    Console().print(reproduction.summary())
+    typer.echo(f"\nReport: {reproduction.report(out)}")
+    for study in reproduction.studies.values():
+        study.export(Path(study.folder or "", "tables"))
+
+
+@contextlib.contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo("Stopped. The finished runs are stored, and the same command does the rest.", err=True)
+        raise typer.Exit(130) from None

@@ -1,0 +1,118 @@
+"""`compare`: works out which runs are missing, has them done, and stores each as it arrives."""
+
+import contextlib
+import os
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from deapx.errors import check_flag
+from deapx.study.plan import Setup, check_seeds, plan
+from deapx.study.results import Study
+from deapx.study.store import Store
+from deapx.study.workers import check_jobs, perform_all
+
+
+def compare(
+    problems: Any,
+    methods: Mapping[str, Mapping[str, Any]],
+    *,
+    seeds: int | Iterable[int] = 30,
+    out: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    replace: bool = False,
+    progress: bool | None = None,
+    **shared: Any,
+) -> Study:
+    """Run every method on every problem with every seed.
+
+    Args:
+        problems: A list of problems, or a dict that names them. Each is a name, a problem object, a toolbox, or a
+            function that builds one of the last two and is given `seed` if it has that parameter. In a dict, a
+            problem may bring settings of its own: `{"dow": {"problem": "dow", "evaluations": 50_000}}`.
+        methods: Each method's name and its arguments to `deapx.run`: `algorithm`, `encoding`, `controller`,
+            `operators`, `plugins`, `initial`, and a budget if it is to have its own.
+        seeds: The seeds, or their number, counting from 0.
+        out: The study's folder. Runs that it already holds are not repeated, except those that raised.
+        jobs: Local processes; by default one for each core.
+        scheduler: A Dask scheduler's address, a Dask client or cluster, or any `concurrent.futures.Executor`.
+        replace: Where `out` holds results from other settings, run those set-ups anew and do not refuse.
+        progress: Whether to show progress; by default only in a terminal or a notebook.
+        **shared: Settings for all methods, above all the budget: `evaluations` (25,000 if there is no other),
+            `generations`, `seconds` and `target`.
+
+    Returns:
+        The runs that were asked for. On Ctrl-C, the `KeyboardInterrupt` carries the finished ones as `.result`.
+    """
+    chosen, jobs = check_seeds(seeds), check_jobs(jobs, scheduler)
+    setups = plan(problems, methods, shared)
+    store = Store(out)
+    entries = store.register(setups, chosen, check_flag("replace", replace))
+    try:
+        complete([(store, setup) for setup in setups], chosen, jobs, scheduler, progress)
+    except KeyboardInterrupt as interrupt:
+        interrupt.result = Study(store, entries)  # type: ignore[attr-defined]
+        raise
+    study = Study(store, entries)
+    if len(failures := study.failures):
+        message = f"{len(failures)} of {len(study.runs)} runs failed, the first with {failures.error.iloc[0]}"
+        warnings.warn(f"{message}. See study.failures.", RunsFailed, stacklevel=2)
+    return study
+
+
+class RunsFailed(UserWarning):
+    """Some runs of a study raised an exception."""
+
+
+def complete(
+    setups: Sequence[tuple[Store, Setup]], seeds: Sequence[int], jobs: int, scheduler: Any, progress: bool | None
+) -> None:
+    """Do the missing runs seed by seed, so that a study that is cut short is still balanced."""
+    distinct = {(id(store), setup.key): (store, setup) for store, setup in setups}.values()
+    missing = [
+        (store, setup, seed) for seed in seeds for store, setup in distinct if not store.finished(setup.key, seed)
+    ]
+    results = perform_all([(setup.package, seed) for _, setup, seed in missing], jobs, scheduler)
+    with contextlib.closing(results), _progress(len(distinct) * len(seeds), len(missing), progress) as advance:
+        for index, record in results:
+            store, setup, _ = missing[index]
+            store.save(setup, record)
+            advance("error" in record)
+
+
+@contextlib.contextmanager
+def _progress(total: int, missing: int, wanted: bool | None) -> Iterator[Callable[[bool], None]]:
+    """A bar in a terminal. In a log file, such as a batch job's, a line every half minute."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    live = console.is_terminal or console.is_jupyter
+    wanted = missing > 0 and (live if wanted is None else wanted)
+    columns = progress.BarColumn(), progress.TextColumn("{task.description}")
+    started = printed = time.monotonic()
+    done = failed = 0
+
+    def status() -> str:
+        text = f"{total - missing + done:,} of {total:,} runs" + f", {failed:,} failed" * bool(failed)
+        if not done:
+            return text + f", {total - missing:,} of them stored earlier" * (total > missing)
+        minutes, seconds = divmod(round((time.monotonic() - started) / done * (missing - done)), 60)
+        return f"{text}, {minutes // 60}:{minutes % 60:02}:{seconds:02} left"
+
+    def advance(failure: bool) -> None:
+        nonlocal done, failed, printed
+        done, failed = done + 1, failed + failure
+        bar.update(task, advance=1, description=status())
+        if wanted and not live and time.monotonic() - printed > 30:
+            printed = time.monotonic()
+            console.print(status())
+
+    bar = progress.Progress(*columns, console=console, transient=True, refresh_per_second=2)
+    task = bar.add_task(status(), total=total, completed=total - missing)
+    if wanted and not live:
+        console.print(status())
+    with bar if wanted and live else contextlib.nullcontext():
+        yield advance

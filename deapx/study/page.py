@@ -1,0 +1,128 @@
+"""The HTML report: one file with no script and no outside resource. The templates escape all text."""
+
+import base64
+import functools
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+import numpy as np
+
+from deapx.study import tables
+from deapx.study.statistics import as_costs
+from deapx.study.verdict import extent, packages, verdict
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from deapx.study.results import Study
+
+_LONGEST_FORMULA = 5_000
+
+
+def report(study: "Study", on: str, **opening: Any) -> str:
+    """`opening` adds to or overrides what the template is given."""
+    return render(**{**_overview(study, on), **_body(study, on), **opening})
+
+
+def fragment(study: "Study") -> str:
+    """The verdict and the main tables, for a notebook."""
+    return _templates().get_template("notebook.html").render(_overview(study, "test"))
+
+
+def render(**content: Any) -> str:
+    return _templates().get_template("report.html").render(content)
+
+
+def embedded(figure: "Figure") -> str:
+    from deapx.study.figures import image
+
+    return "data:image/svg+xml;base64," + base64.b64encode(image(figure)).decode()
+
+
+def _overview(study: "Study", on: str) -> dict[str, Any]:
+    outcome = verdict(study, on)
+    shown = on if study.runs.test.notna().any() else "train"
+    ranked = len(outcome.problems) > 1 and len(study.methods) > 1 and len(study.ranks(shown))
+    return {
+        "title": study.folder.resolve().name if study.folder else "Study",
+        "extent": extent(study),
+        "headline": outcome.headline,
+        "verdict": outcome,
+        "medians": tables.medians(study, shown) if outcome.problems else None,
+        "ranks": tables.ranks(study, shown) if ranked else None,
+    }
+
+
+def _body(study: "Study", on: str) -> dict[str, Any]:
+    from deapx.study import figures
+
+    problems = []
+    for sample in study.samples(on):
+        name, tests = sample.problem, study.pairs(on)
+        kinds = (
+            ["boxes", "convergence", *["probabilities"] * figures.adapts(study, name)] if study.finished(name) else []
+        )
+        problems.append(
+            {
+                "name": name,
+                "table": tables.details(study, name, on),
+                "figures": {kind: embedded(study.figure(kind, name)) for kind in kinds},
+                "pairs": tables.pairs(tests[tests.problem == name], "Pairwise tests"),
+                "operators": _operators(study, name),
+                "programs": [
+                    _best(study, name, method, sample.sign) for method in sample.costs if study.finished(name, method)
+                ],
+            }
+        )
+    failures = study.failures.groupby(["method", "error"], sort=False)
+    ranked = len(problems) > 1 and len(study.methods) > 1 and len(study.ranks(on))
+    return {
+        "problems": problems,
+        "rank_figure": embedded(figures.ranks(study, on)) if ranked else None,
+        "failures": [{**runs.iloc[0], "count": tables.count(len(runs), "run")} for _, runs in failures][:50],
+        "settings": _settings(study),
+        "packages": ", ".join(f"{name} {' and '.join(versions)}" for name, versions in packages(study).items()),
+    }
+
+
+def _best(study: "Study", problem: str, method: str, sign: int) -> dict[str, Any]:
+    """Chosen on training: choosing by the test score would flatter it."""
+    records = study.finished(problem, method)
+    best = records[int(np.argmin(as_costs([record["train"] for record in records], sign)))]
+    scores = [f"{words} {tables.number(float(best[on]))}" for on, words in tables.ROWS.items() if best[on] is not None]
+    formula = best["formula"]
+    if len(formula) > _LONGEST_FORMULA:
+        formula = f"{formula[:_LONGEST_FORMULA]} … ({len(formula):,} characters; runs.csv has all of it)"
+    facts = [f"seed {best['seed']}", *scores, f"size {tables.number(float(best['size']))}"]
+    return {"method": method, "facts": ", ".join(facts), "formula": formula}
+
+
+def _operators(study: "Study", problem: str) -> tables.Table:
+    rows = []
+    for method in study.methods:
+        records = study.finished(problem, method)
+        for name in records[0]["operators"] if records else ():
+            uses, wins = (
+                sum(record["operators"][name][total] for record in records) for total in ("uses", "successes")
+            )
+            if uses:
+                rows.append([method, name, tables.number(round(uses / len(records))), f"{wins / uses:.1%}"])
+    note = "A success is a child that is strictly better than its parents' mean."
+    return tables.Table("Operators", ["method", "operator", "uses a run", "successes"], rows, note, labels=2)
+
+
+def _settings(study: "Study") -> tables.Table:
+    problems: dict[tuple[str, str], list[str]] = {}
+    for entry in study.setups:
+        text = "; ".join(f"{name} = {value}" for name, value in entry["shown"].items())
+        problems.setdefault((entry["method"], text), []).append(entry["problem"])
+    rows = [
+        [method, "all" if own == study.problems else ", ".join(own), text] for (method, text), own in problems.items()
+    ]
+    return tables.Table("Settings", ["method", "problems", "settings"], rows, labels=3)
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    loader = jinja2.PackageLoader("deapx.study", "")
+    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)

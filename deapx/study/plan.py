@@ -1,0 +1,168 @@
+"""Turns the arguments of `compare` into set-ups: one method on one problem, checked before anything runs."""
+
+import functools
+import itertools
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from deap import base
+
+from deapx.errors import OptionError, check_choice, check_count, check_number
+from deapx.fingerprint import describe, digest
+from deapx.registry import default_registry
+from deapx.study.shipping import pack
+
+PARTS = ("algorithm", "encoding", "controller")
+BUDGETS = ("evaluations", "generations", "seconds")
+SETTINGS = (*PARTS, "operators", "plugins", "initial", *BUDGETS, "target")
+DEFAULT_EVALUATIONS = 25_000
+
+
+@dataclass(frozen=True)
+class NamedProblem:
+    """A problem that each worker builds from the run's seed. `fingerprint` proves that it has the same data."""
+
+    spec: str
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Setup:
+    """One method on one problem."""
+
+    problem: str
+    method: str
+    common: dict[str, Any]
+    """The description of what all methods on this problem share: its data and the study's budget."""
+    settings: dict[str, Any]
+    """The description of everything that decides a run's result, apart from its seed."""
+    shown: dict[str, str]
+    package: bytes
+
+    @functools.cached_property
+    def key(self) -> str:
+        return digest(self.settings)
+
+
+def plan(problems: Any, methods: Any, shared: Mapping[str, Any]) -> list[Setup]:
+    """Every method on every problem. A problem's settings outrank the shared ones, and a method's outrank both."""
+    setups = []
+    methods = _named_methods(methods)
+    for label, entry in _named_problems(problems).items():
+        entry = dict(entry) if isinstance(entry, Mapping) else {"problem": entry}
+        problem, described = _problem(entry.pop("problem", label))
+        common = {**_checked(shared, "the study"), **_checked(entry, f"problem {label!r}")}
+        budget = {name: common[name] for name in (*BUDGETS, "target") if name in common}
+        for method, own in methods.items():
+            settings = {"algorithm": "generational", **common, **own}
+            if not settings.keys() & set(BUDGETS):
+                settings["evaluations"] = DEFAULT_EVALUATIONS
+            arguments, description = _resolved(settings)
+            setups.append(
+                Setup(
+                    problem=label,
+                    method=method,
+                    common={"problem": described, **budget},
+                    settings={"problem": described, **description},
+                    shown={name: _shown(value) for name, value in settings.items()},
+                    package=pack((problem, arguments), f"Method {method!r} on {label!r}"),
+                )
+            )
+    return setups
+
+
+def check_seeds(seeds: int | Iterable[int]) -> list[int]:
+    """A count n stands for the seeds 0 to n − 1."""
+    if isinstance(seeds, str) or not isinstance(seeds, Iterable):
+        return list(range(check_count("seeds", seeds, most=1_000_000)))
+    chosen = [check_count("Each seed", seed, 0, 2**32 - 1) for seed in seeds]
+    if not chosen or len(set(chosen)) < len(chosen):
+        raise OptionError(f"seeds must be a count, or a list of different seeds, not {chosen}.")
+    return chosen
+
+
+def combinations(**choices: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """A method for each combination of algorithms, encodings and controllers, named by what sets it apart."""
+    given = {part: list(dict.fromkeys(specs)) for part, specs in choices.items() if specs}
+    last = [part for part in ("encoding", "algorithm", "controller") if part in given][-1:]
+    telling = [part for part in given if len(given[part]) > 1 or part in last]
+    methods = (dict(zip(given, specs, strict=True)) for specs in itertools.product(*given.values()))
+    return {" ".join(method[part] for part in telling) or "default": method for method in methods}
+
+
+def _named_problems(problems: Any) -> dict[str, Any]:
+    if not isinstance(problems, Mapping):
+        listed = [problems] if isinstance(problems, str) or not isinstance(problems, Iterable) else list(problems)
+        labels = [_shown(problem) for problem in listed]
+        if repeated := [label for label in labels if labels.count(label) > 1]:
+            raise OptionError(f"Two problems are called {repeated[0]!r}. Name them: {{'first': ..., 'second': ...}}.")
+        problems = dict(zip(labels, listed, strict=True))
+    if not problems:
+        raise OptionError("A study needs at least one problem, such as 'pagie1'.")
+    return {str(label): problem for label, problem in problems.items()}
+
+
+def _named_methods(methods: Any) -> dict[str, dict[str, Any]]:
+    if not (isinstance(methods, Mapping) and methods and all(isinstance(own, Mapping) for own in methods.values())):
+        raise OptionError(
+            "methods must map each method's name to its settings, such as "
+            "{'mine': {'controller': Mine()}, 'lahc': {'algorithm': 'lahc'}}."
+        )
+    return {str(label): _checked(own, f"method {label!r}") for label, own in methods.items()}
+
+
+def _checked(settings: Mapping[str, Any], owner: str) -> dict[str, Any]:
+    given = {check_choice(f"setting of {owner}:", name, SETTINGS): value for name, value in settings.items()}
+    given = {name: value for name, value in given.items() if value is not None}
+    for name, value in given.items():
+        if name in ("evaluations", "generations"):
+            given[name] = check_count(name, value, least=int(name == "evaluations"))
+        elif name in ("seconds", "target"):
+            given[name] = check_number(name, value, *[0] * (name == "seconds"))
+        elif name in ("plugins", "initial", "operators") and not isinstance(value, Mapping):
+            given[name] = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    return {name: value for name, value in given.items() if not (isinstance(value, list) and not value)}
+
+
+def _problem(problem: Any) -> tuple[Any, Any]:
+    if isinstance(problem, str | os.PathLike):
+        spec = os.fspath(problem)
+        described = describe(default_registry().create("problem", spec, seed=0))
+        return NamedProblem(spec, digest(described)), {"at seed 0": described}
+    if not (isinstance(problem, base.Toolbox) or hasattr(problem, "toolbox") or callable(problem)):
+        raise OptionError(
+            f"A problem is a name, a problem object, a toolbox or a function that builds one, not {problem!r}."
+        )
+    return problem, describe(problem)
+
+
+def _resolved(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The arguments for `deapx.run`, and their description.
+
+    Names become objects here, once, so that editing a controller's file does not affect a study that is under way.
+    """
+    arguments = dict(settings)
+    for part in PARTS:
+        if part in settings:
+            arguments[part] = default_registry().create(part, settings[part])
+    description = {name: describe(value) for name, value in arguments.items()}
+    if isinstance(operators := settings.get("operators"), Mapping):
+        description["operators"] = describe(list(operators.items()))  # their order matters
+    return arguments, description
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, str | int | float | os.PathLike):
+        return str(value)
+    if isinstance(value, list | Mapping):
+        return ", ".join(map(_shown, value))
+    if isinstance(value, base.Toolbox):
+        return "toolbox"
+    if hasattr(value, "toolbox") and isinstance(getattr(value, "name", None), str):
+        return str(value.name)
+    if isinstance(value, functools.partial):
+        return _shown(value.func)
+    text = getattr(value, "__name__", None) or repr(value)
+    return type(value).__name__ if " at 0x" in text or len(text) > 200 else text

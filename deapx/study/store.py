@@ -1,0 +1,173 @@
+"""The study folder: `study.json` names the set-ups, and `runs/KEY/SEED.json` holds each run.
+
+KEY is the digest of a set-up's settings, so runs from different settings never share a folder. Files appear whole or
+not at all.
+"""
+
+import contextlib
+import json
+import os
+import re
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from deapx.errors import StorageError
+from deapx.fingerprint import differences
+
+if TYPE_CHECKING:
+    from deapx.study.plan import Setup
+
+FORMAT = 1
+MANIFEST = "study.json"
+Entry = dict[str, Any]
+_ENTRY_FIELDS = {
+    "problem": str,
+    "method": str,
+    "key": str,
+    "seeds": list,
+    "shown": dict,
+    "common": dict,
+    "settings": dict,
+}
+_RESULT_FIELDS = {
+    "metric",
+    "maximise",
+    "train",
+    "test",
+    "size",
+    "seconds",
+    "formula",
+    "baselines",
+    "operators",
+    "curves",
+}
+
+
+class Store:
+    """The runs of one study. Without a folder they are kept in memory alone."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None) -> None:
+        self.folder = None if folder is None else Path(folder).expanduser()
+        self.entries: list[Entry] = []
+        self._records: dict[tuple[str, int], dict[str, Any] | None] = {}
+        if self.folder and (self.folder / MANIFEST).exists():
+            self.entries = _read_manifest(self.folder / MANIFEST)
+
+    def record(self, key: str, seed: int) -> dict[str, Any] | None:
+        """A stored run. A damaged file counts as missing, so that run is done again."""
+        if (key, seed) not in self._records:
+            self._records[key, seed] = (
+                _read_run(self.folder / "runs" / key / f"{seed}.json", key, seed) if self.folder else None
+            )
+        return self._records[key, seed]
+
+    def finished(self, key: str, seed: int) -> bool:
+        return "train" in (self.record(key, seed) or ())
+
+    def save(self, setup: "Setup", record: dict[str, Any]) -> None:
+        record = {"format": FORMAT, "key": setup.key, **record, "settings": setup.settings}
+        if self.folder:
+            write_file(self.folder / "runs" / setup.key / f"{record['seed']}.json", json.dumps(record, allow_nan=False))
+        self._records[setup.key, record["seed"]] = record
+
+    def register(self, setups: Sequence["Setup"], seeds: Sequence[int], replace: bool = False) -> list[Entry]:
+        """Add set-ups to the study, and return their entries. Refuses any that contradict its finished runs."""
+        wanted = {(setup.problem, setup.method): setup for setup in setups}
+        common = {setup.problem: setup.common for setup in setups}
+        keys = {(setup.problem, setup.key) for setup in setups}
+        kept: dict[tuple[str, str], Entry] = {}
+        conflicts: dict[str, None] = {}
+        for entry in self.entries:
+            names = problem, method = entry["problem"], entry["method"]
+            records = [record for seed in entry["seeds"] if (record := self.record(entry["key"], seed))]
+            finished = any("train" in record for record in records)
+            if changes := differences(entry["common"], common.get(problem, entry["common"])):
+                changes = [f"{problem}: {change}" for change in changes]
+            elif names in wanted:
+                changes = [f"{method}: {change}" for change in differences(entry["settings"], wanted[names].settings)]
+            elif (problem, entry["key"]) in keys or (records and not finished):
+                continue  # it has been renamed, or it never worked
+            if not changes:
+                kept[names] = entry
+            elif finished:
+                conflicts |= dict.fromkeys(changes)
+        if conflicts and not replace:
+            raise StorageError(
+                f"{self.folder} holds results from other settings:\n"
+                + "".join(f"  {change}\n" for change in list(conflicts)[:8])
+                + "Choose another folder or another name for the method. Or add --replace (replace=True) to run "
+                "the changed set-ups anew and leave their old results out of the study."
+            )
+        for names, setup in wanted.items():
+            planned = sorted({*seeds, *kept.get(names, {}).get("seeds", ())})
+            kept[names] = {name: planned if name == "seeds" else getattr(setup, name) for name in _ENTRY_FIELDS}
+        if list(kept.values()) != self.entries:
+            self.entries = list(kept.values())
+            if self.folder:
+                write_file(self.folder / MANIFEST, json.dumps({"format": FORMAT, "setups": self.entries}, indent=1))
+        return [{**kept[names], "seeds": list(seeds)} for names in wanted]
+
+
+def write_file(path: Path, content: str | bytes) -> Path:
+    """Replace `path` in one step, so that a kill or a full disk leaves the old file or the new one."""
+    scratch = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with scratch.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise StorageError(
+            f"Cannot write {path}: {error.strerror}. Finished runs are safe: mend that and give the same command again."
+        ) from error
+    finally:
+        with contextlib.suppress(OSError):
+            scratch.unlink()
+    return path
+
+
+def read_versioned(path: Path) -> dict[str, Any]:
+    """A JSON file that says which version of the format it has."""
+    try:
+        content: dict[str, Any] = json.loads(path.read_bytes())
+        version = content["format"]
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        raise _damaged(path) from error
+    if version != FORMAT:
+        raise StorageError(f"{path} has format {version!r}, and this deapx reads format {FORMAT}. Upgrade deapx.")
+    return content
+
+
+def _read_manifest(path: Path) -> list[Entry]:
+    entries = read_versioned(path).get("setups")
+    if not isinstance(entries, list) or not all(map(_is_entry, entries)):
+        raise _damaged(path)
+    return entries
+
+
+def _is_entry(entry: Any) -> bool:
+    return (
+        isinstance(entry, dict)
+        and all(isinstance(entry.get(name), kind) for name, kind in _ENTRY_FIELDS.items())
+        and re.fullmatch("[0-9a-f]+", entry["key"]) is not None
+        and all(isinstance(seed, int) for seed in entry["seeds"])
+    )
+
+
+def _read_run(path: Path, key: str, seed: int) -> dict[str, Any] | None:
+    try:
+        record = read_versioned(path)
+    except StorageError:
+        return None
+    whole = "error" in record or record.keys() >= _RESULT_FIELDS
+    return record if whole and (record.get("key"), record.get("seed")) == (key, seed) else None
+
+
+def _damaged(path: Path) -> StorageError:
+    return StorageError(
+        f"{path} is damaged or is not deapx's. Move it away and give the study's command again: stored runs are reused."
+    )

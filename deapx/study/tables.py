@@ -1,0 +1,192 @@
+"""A study's tables as text cells, and their CSV, LaTeX and Markdown forms. Users' names stay text in each."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from deapx.study.statistics import ALPHA
+from deapx.study.store import write_file
+
+if TYPE_CHECKING:
+    from deapx.study.results import Study
+
+ROWS = {"train": "training", "test": "test"}
+BASELINES = {"constant": "a constant", "linear": "a linear model"}
+_LATEX = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    **{character: f"{{{character}}}" for character in "[]*"},  # after a row's \\ they would be its options
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "†": r"\dag{}",
+    "\n": " ",
+    "\r": " ",
+}
+
+
+@dataclass
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    note: str = ""
+    labels: int = 1
+    """How many columns, from the left, hold words and not numbers."""
+    strong: set[tuple[int, int]] = field(default_factory=set)
+    """The (row, column) of each cell to set in bold."""
+
+
+def number(value: float) -> str:
+    if math.isnan(value):
+        return "–"
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e7 else f"{value:.4g}"
+
+
+def p_value(p: float) -> str:
+    return f"{p:.2g}"
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'s' * int(amount != 1)}"
+
+
+def listing(names: Sequence[str]) -> str:
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def medians(study: "Study", on: str) -> Table:
+    """Methods by problems, as a paper would print it."""
+    summary, tests = study.summary(on), study.pairs(on)
+    names = [*study.methods, *(f"({name})" for name in BASELINES)]
+    rows, strong, header = [[name] for name in names], set(), ["method"]
+    for column, (problem, own) in enumerate(summary.groupby("problem", sort=False), 1):
+        header.append(problem + " (training)" * (own.on.iloc[0] != on))
+        leaders = own.method[own["rank"] == own["rank"].min()]
+        beaten = set(tests.worse[(tests.problem == problem) & tests.significant & tests.better.isin(leaders)])
+        cells = {row.method: number(row.median) + " †" * (row.method in beaten) for row in own.itertuples()}
+        cells |= {f"({name})": number(score) for name, score in study.baselines(problem, own.on.iloc[0]).items()}
+        for row in rows:
+            row.append(cells.get(row[0], ""))
+        strong |= {(names.index(method), column) for method in leaders}
+    note = f"Bold: the best median. †: significantly worse than it (Kruskal-Wallis, Holm-corrected p below {ALPHA})."
+    return Table(f"Medians on {ROWS[on]}", header, [row for row in rows if any(row[1:])], note, strong=strong)
+
+
+def details(study: "Study", problem: str, on: str) -> Table:
+    """One problem's medians and quartiles, with its baselines."""
+    part = study.select([problem])
+    main = part.summary(on)
+    summaries = {own.on.iloc[0]: own.set_index("method") for own in (part.summary("train"), part.summary("test"))}
+    header = ["method", "runs", *(f"{ROWS[rows]} [quartiles]" for rows in summaries), "size", "seconds"]
+    table = Table(f"{problem}: median {study.metric(problem)}", header, [])
+    for row in main.itertuples():
+        runs = part.runs[part.runs.method == row.method]
+        faults = f", {row.failed} failed" * bool(row.failed) + f", {row.nonfinite} not finite" * bool(row.nonfinite)
+        scores = [own.loc[row.method] for own in summaries.values()]
+        cells = [f"{number(score['median'])} [{number(score.q1)}, {number(score.q3)}]" for score in scores]
+        costs = [number(round(runs[name].dropna().median(), 2)) for name in ("size", "seconds")]
+        table.strong |= {
+            (len(table.rows), column)
+            for column, own in enumerate(summaries.values(), 2)
+            if own["rank"][row.method] == own["rank"].min()
+        }
+        table.rows.append([row.method, f"{row.runs}{faults}", *cells, *costs])
+    baselines = [study.baselines(problem, rows) for rows in summaries]
+    for name in baselines[0]:
+        table.rows.append([f"({name})", "", *(number(own.get(name, math.nan)) for own in baselines), "", ""])
+    if len(main) > 1:
+        table.note = f"Kruskal-Wallis on {ROWS[main.on.iloc[0]]}: p = {p_value(main.kruskal_p.iloc[0])}."
+    return table
+
+
+def ranks(study: "Study", on: str) -> Table:
+    ranked = study.ranks(on)
+    rows = [[row.method, f"{row.mean_rank:.2f}", str(row.wins), str(row.losses)] for row in ranked.itertuples()]
+    problems = count(int(ranked.problems.max()) if len(ranked) else 0, "problem")
+    note = f"Ranks of the medians on {problems}; 1 is best. Wins and losses count significant pairs."
+    return Table(f"Ranks on {ROWS[on]}", ["method", "mean rank", "wins", "losses"], rows, note)
+
+
+def pairs(tests: pd.DataFrame, title: str) -> Table:
+    tests = tests.sort_values("p", kind="stable")
+    rows = [
+        [row.problem, ROWS[row.on], row.better, row.worse, f"{row.a12:.2f}", p_value(row.p), p_value(row.p_holm)]
+        for row in tests.itertuples()
+    ]
+    header = ["problem", "on", "better", "worse", "A12", "p", "p (Holm)"]
+    note = "A12 is the chance that a run of the better method beats a run of the worse. Bold: significant."
+    strong = {(index, len(header) - 1) for index, significant in enumerate(tests.significant) if significant}
+    return Table(title, header, rows, note, labels=4, strong=strong)
+
+
+def csv(frame: pd.DataFrame) -> str:
+    """An apostrophe goes before any text that a spreadsheet would run as a formula."""
+
+    def harmless(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
+
+    return str(frame.astype(object).map(harmless).to_csv(index=False, lineterminator="\r\n"))
+
+
+def latex(table: Table) -> str:
+    def escaped(text: str) -> str:
+        return text.translate(str.maketrans(_LATEX))
+
+    def line(index: int, cells: list[str]) -> str:
+        texts = (rf"\textbf{{{escaped(c)}}}" if (index, i) in table.strong else escaped(c) for i, c in enumerate(cells))
+        return " & ".join(texts) + r" \\"
+
+    columns = "l" * table.labels + "r" * (len(table.header) - table.labels)
+    lines = [
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{escaped(f'{table.title}. {table.note}'.strip())}}}",
+        rf"\begin{{tabular}}{{{columns}}}",
+        r"\toprule",
+        line(-1, table.header),
+        r"\midrule",
+        *(line(index, row) for index, row in enumerate(table.rows)),
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_|\[\]]", r"\\\g<0>", " ".join(text.split())).replace("&", "&amp;").replace("<", "&lt;")
+
+
+def markdown(table: Table) -> str:
+    def line(index: int, cells: list[str]) -> str:
+        texts = (
+            f"**{markdown_text(c)}**" if (index, i) in table.strong else markdown_text(c) for i, c in enumerate(cells)
+        )
+        return f"| {' | '.join(texts)} |"
+
+    rule = ["---"] * table.labels + ["--:"] * (len(table.header) - table.labels)
+    lines = [line(-1, table.header), line(-1, rule), *(line(index, row) for index, row in enumerate(table.rows))]
+    return "\n".join([f"### {markdown_text(table.title)}", "", *lines, "", markdown_text(table.note)]).strip() + "\n"
+
+
+def export(study: "Study", folder: Path) -> list[Path]:
+    files = {"runs.csv": csv(study.runs)}
+    for on in ROWS if study.runs.test.notna().any() else ["train"]:
+        files |= {
+            f"summary-{on}.csv": csv(study.summary(on)),
+            f"pairs-{on}.csv": csv(study.pairs(on)),
+            f"ranks-{on}.csv": csv(study.ranks(on)),
+            f"medians-{on}.tex": latex(medians(study, on)),
+            f"pairs-{on}.tex": latex(pairs(study.pairs(on), f"Pairwise tests on {ROWS[on]}")),
+            f"ranks-{on}.tex": latex(ranks(study, on)),
+        }
+    files["quartiles.tex"] = "\n".join(latex(details(study, sample.problem, "test")) for sample in study.samples())
+    return [write_file(folder / name, text) for name, text in files.items()]

@@ -1,0 +1,47 @@
+"""A study's summary for a terminal."""
+
+import io
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from deapx.study import tables
+from deapx.study.verdict import extent, verdict
+
+if TYPE_CHECKING:
+    from deapx.study.results import Study
+
+
+def summary(study: "Study", on: str = "test") -> Group:
+    """The tables, then the verdict: the end is what stays on the screen."""
+    outcome = verdict(study, on)
+    parts: list[RenderableType] = []
+    for problem, text in outcome.problems.items():
+        parts += [table(tables.details(study, problem, on)), Text(f"{text}\n")]
+    if len(outcome.problems) > 1 and len(study.methods) > 1:
+        parts += [table(tables.ranks(study, on)), Text()]
+    for error, runs in study.failures.groupby("error", sort=False).head(1).head(5).groupby("error", sort=False):
+        first = runs.iloc[0]
+        parts.append(Text(f"{first.method} on {first.problem}, seed {first.seed}: {error}", style="red"))
+    parts += [Text(f"{extent(study)}.", style="dim"), *(Text(text, style="yellow") for text in outcome.cautions)]
+    return Group(*parts, Text(outcome.headline, style="bold"))
+
+
+def table(source: tables.Table) -> Group:
+    drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, name in enumerate(source.header):
+        drawn.add_column(Text(name), justify="left" if index < source.labels else "right", overflow="fold")
+    for row, cells in enumerate(source.rows):
+        drawn.add_row(
+            *(Text(cell, "bold" if (row, index) in source.strong else "") for index, cell in enumerate(cells))
+        )
+    return Group(Text(source.title, style="bold"), drawn, *[Text(source.note, style="dim")] * bool(source.note))
+
+
+def plain(content: RenderableType) -> str:
+    buffer = io.StringIO()
+    Console(file=buffer, width=120, color_system=None, force_jupyter=False).print(content)
+    return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
