@@ -1,6 +1,7 @@
 """Read BNF in the dialect of PonyGE2 and GRAPE. docs/grammars.md describes it."""
 
 import codecs
+import itertools
 import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from deapx.errors import GrammarError, suggestion
 
 MAX_CHARACTERS = 5_000_000
+MAX_TOKENS = 1_500_000
 MAX_RULES = 100_000
 MAX_ALTERNATIVES = 1_000_000
 
@@ -29,7 +31,8 @@ class _Token(NamedTuple):
 
 _TOKEN = re.compile(
     r"""<(?P<head>[^<>|\s]++)>\s*+::= | <(?P<reference>[^<>|\s]++)> | (?P<bar>\|) | (?P<comment>\#.*)
-    | (?P<quoted>'[^'\n]*+'|"[^"\n]*+") | (?P<unclosed>['"]) | (?P<newline>\n) | (?P<plain>.[^<|\#'"\n]*+)""",
+    | (?P<quoted>'[^'\n]*+'|"[^"\n]*+") | (?P<unclosed>['"]) | (?P<newline>\n\s*+)
+    | (?P<plain>.(?:[^<|\#'"\n]++|<(?![^<>|\s]++>))*+)""",
     re.VERBOSE,
 )
 _ESCAPE = re.compile(
@@ -44,7 +47,10 @@ def read_rules(text: str, ranges: Mapping[str, int]) -> list[Rule]:
     """The rules of a grammar, in order."""
     if len(text) > MAX_CHARACTERS:
         raise GrammarError(f"The grammar has more than {MAX_CHARACTERS:,} characters, which is the limit.")
-    tokens = list(_tokens(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")))
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    tokens = list(itertools.islice(_tokens(text), MAX_TOKENS + 1))
+    if len(tokens) > MAX_TOKENS:
+        raise GrammarError(f"The grammar has more than {MAX_TOKENS:,} names, bars and pieces of text, the limit.")
     rules, numbers = _heads(tokens)
     current, total = -1, 0
     body: list[_Token] = []
@@ -77,9 +83,10 @@ def _tokens(text: str) -> Iterator[_Token]:
         if kind == "unclosed":
             other = "'\"'" if match[0] == '"' else '"\'"'
             raise GrammarError(f"Line {line}: the quote {match[0]} is never closed. Write {other} for the character.")
+        breaks = match[0].count("\n")
         if kind != "comment":
-            yield _Token(kind, match[kind], line)
-        line += match[0].count("\n")
+            yield _Token(kind, "\n" * breaks if kind == "newline" else match[kind], line)
+        line += breaks
 
 
 def _heads(tokens: list[_Token]) -> tuple[list[Rule], dict[str, int]]:

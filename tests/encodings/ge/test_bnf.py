@@ -59,6 +59,18 @@ def test_errors_name_the_line_and_the_cause(text, message):
         Grammar(text)
 
 
+@pytest.mark.parametrize("limit", ["MAX_TOKENS", "MAX_RULES", "MAX_ALTERNATIVES"])
+def test_limits(monkeypatch, limit):
+    monkeypatch.setattr(bnf, limit, 5)
+    with pytest.raises(GrammarError, match=r"more than 5 .*limit"):
+        Grammar("".join(f"<r{n}> ::= a\n" for n in range(6)))
+
+
+def test_long_runs_of_one_character_are_one_piece():
+    assert choices("<s> ::= " + "<" * 2_000_000) == ["<" * 2_000_000]
+    assert choices("<s> ::= a" + " \n" * 2_000_000 + "b") == ["a" + "\n" * 2_000_000 + "b"]
+
+
 def test_bad_ranges():
     with pytest.raises(OptionError, match="range n must be a whole number"):
         Grammar("<s> ::= GE_RANGE:n", {"n": 2.5})
