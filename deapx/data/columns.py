@@ -1,0 +1,210 @@
+"""`Columns`: how a table becomes a matrix of floats, learnt from the training rows and kept with the model."""
+
+import dataclasses
+import re
+import sys
+import warnings
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from deapx.data.cells import MARKS
+from deapx.data.conversion import Conversion
+from deapx.data.features import MAX_LEVELS, Category, Number, learn
+from deapx.data.names import Finder, distinct, positional
+from deapx.data.wording import counted, named, nearest
+from deapx.errors import DataError, StorageError
+
+_READING = {"columns": [str], "separator": str, "missing": [str], "marks": [str], "decimals": {str}, "units": {str}}
+_NUMBER = {"column": str, "fill": float}
+_CATEGORY = {"column": str, "levels": [str], "paired": bool, "verbatim": bool}
+_UNREAD = {"columns": [], "separator": "", "missing": [], "marks": [], "decimals": {}, "units": {}}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Turns tables into a model's inputs. Make one with `Columns.fit`.
+
+    Attributes:
+        inputs: All the training table's columns, used or not.
+        features: How each used column is encoded.
+        notes: What fitting left out, filled in or converted, as sentences.
+        reading: How `read_table` read the training file, so that `read_table(path, like=columns)` does the same.
+    """
+
+    inputs: list[str]
+    features: list[Number | Category]
+    notes: list[str]
+    reading: dict[str, Any] = field(repr=False)
+
+    @classmethod
+    def fit(cls, frame: Any) -> Self:
+        """Learn from the training rows: a DataFrame without the target, or a matrix."""
+        series, attrs = _series(frame)
+        notes: list[str] = []
+        features, left_out = [], defaultdict(list)
+        for name, values in series.items():
+            feature = learn(name, values, len(series) == 1, notes)
+            if isinstance(feature, str):
+                left_out[feature].append(name)
+                continue
+            features.append(feature)
+            if isinstance(feature, Category):
+                notes.append(f"Turned {name!r} into 0/1 indicators: {named(feature.names)}.")
+            feature.encode(values, notes)
+        reasons = [f"Left out {named(names)}: {reason}." for reason, names in left_out.items()]
+        if not features:
+            raise DataError(" ".join(["No column can serve as an input.", *reasons]))
+        return cls(list(series), features, list(dict.fromkeys(reasons + notes)), attrs.get("reading", _UNREAD))
+
+    @property
+    def names(self) -> list[str]:
+        """The distinct names of the matrix's columns, such as `body mass` and `island=Dream`."""
+        return distinct([name for feature in self.features for name in feature.names])
+
+    @property
+    def used(self) -> list[str]:
+        """The columns that a table must have."""
+        return [feature.column for feature in self.features]
+
+    def transform(self, frame: Any, notes: list[str] | None = None) -> NDArray[np.float64]:
+        """The finite matrix for a table, whose columns are matched by name, or by position if it has no header.
+
+        Sentences on filled cells and unseen categories are appended to `notes`. Without that list, what the training
+        table did not have as well comes as a warning.
+        """
+        series, attrs = _series(frame)
+        if attrs.get("header") is False and list(series) == positional(len(series)):
+            series = dict(zip(self.names_by_position(len(series)), series.values(), strict=True))
+        sources = self._match(list(series))
+        if absent := [name for name in self.used if name not in sources]:
+            spare = [name for name in series if name not in sources.values()]
+            advice = nearest(absent[0], spare).replace("The columns", "Its other columns") if spare else ""
+            raise DataError(f"The table lacks {named(absent)}, which the model needs. {advice}".strip())
+        units = attrs.get("reading", _UNREAD)["units"]
+        said: list[str] = []
+        blocks = []
+        for feature in self.features:
+            source = sources[feature.column]
+            self._check_unit(feature.column, units.get(source))
+            blocks.append(feature.encode(series[source], said))
+        if notes is not None:
+            notes += said
+        elif news := [note for note in said if "training did not" in note or not self._was_noted(note)]:
+            warnings.warn(" ".join(news), stacklevel=2)
+        return np.hstack(blocks)
+
+    def names_by_position(self, count: int) -> list[str]:
+        """The names of a table without a header, which has the training file's columns with or without the target."""
+        choices = (self.inputs, self.reading["columns"], self.used)
+        for names in choices:
+            if len(names) == count:
+                return list(names)
+        raise DataError(
+            f"The table has no header and {counted(count, 'column')}, but the model was trained on "
+            f"{len(self.inputs):,}: {named(self.inputs)}. Give those, in that order, or add a header."
+        )
+
+    def guide(self, conversion: Conversion, names: list[str]) -> None:
+        """Tell the reader of a table with these columns what the training table showed of them."""
+        sources = self._match(names)
+        found = [(sources[feature.column], feature) for feature in self.features if feature.column in sources]
+        conversion.unneeded = set(names) - set(sources.values())
+        conversion.numbers = {name for name, feature in found if isinstance(feature, Number)}
+        conversion.words = {name for name, feature in found if isinstance(feature, Category)}
+        conversion.text = {*conversion.text, *(n for n, f in found if isinstance(f, Category) and f.verbatim)}
+        conversion.missing = sorted({*conversion.missing, *self.reading["missing"]})
+        if conversion.separator == self.reading["separator"]:
+            conversion.earlier_marks = self.reading["marks"]
+            conversion.earlier = {sources.get(name, name): mark for name, mark in self.reading["decimals"].items()}
+
+    def _match(self, names: list[str]) -> dict[str, str]:
+        """For each used column that is among `names`, its spelling there."""
+        finder, inputs = Finder(names), set(self.inputs)
+        found = {name: names[position] for name in self.used if (position := finder.find(name)) is not None}
+        return {name: source for name, source in found.items() if source == name or source not in inputs}
+
+    def _check_unit(self, name: str, unit: str | None) -> None:
+        trained = self.reading["units"].get(name)
+        if unit and trained and unit != trained:
+            raise DataError(f"Column {name!r} is in {unit!r}, but the model was trained on {trained!r}. Convert it.")
+
+    def _was_noted(self, note: str) -> bool:
+        """Whether fitting said the same, but for the number of cells."""
+        return _countless(note) in map(_countless, self.notes)
+
+    def to_data(self) -> dict[str, Any]:
+        """Plain JSON data, for a model file."""
+        data = dataclasses.asdict(self)
+        for feature in data["features"]:
+            if "levels" in feature:
+                feature["levels"] = list(feature["levels"])
+        return data
+
+    @classmethod
+    def from_data(cls, data: Any) -> Self:
+        """The inverse of `to_data`. Anything else raises a `StorageError`."""
+        _check("columns", data, {"inputs": [str], "features": [dict], "notes": [str], "reading": _READING})
+        features: list[Number | Category] = []
+        for entry in data["features"]:
+            _check("feature", entry, _CATEGORY if "levels" in entry else _NUMBER)
+            if "levels" in entry:
+                levels = tuple(entry["levels"])
+                sound = 0 < len(set(levels)) == len(levels) <= MAX_LEVELS and (len(levels) == 2 or not entry["paired"])
+                _require("levels", sound)
+                features.append(Category(**{**entry, "levels": levels}))
+            else:
+                features.append(Number(entry["column"], float(entry["fill"])))
+        columns = cls(list(data["inputs"]), features, list(data["notes"]), data["reading"])
+        used, inputs = set(columns.used), set(columns.inputs)
+        _require("names", 0 < len(used) == len(features) and used <= inputs and len(inputs) == len(columns.inputs))
+        _require("reading", len(set(layout := columns.reading["columns"])) == len(layout))
+        _require("decimals", set(columns.reading["decimals"].values()) <= set(MARKS))
+        return columns
+
+
+def _countless(note: str) -> str:
+    return re.sub(r"[\d,]+ missing cells?", "", note)
+
+
+def _series(frame: Any) -> tuple[dict[str, pd.Series], dict[str, Any]]:
+    """A table's columns by name, and its `attrs`."""
+    if not isinstance(frame, pd.DataFrame):
+        if not isinstance(frame, dict) and np.ndim(frame) != 2:
+            raise DataError(f"Expected a table with rows and columns, not {np.ndim(frame)}-dimensional data.")
+        frame = pd.DataFrame(frame)
+    if frame.empty:
+        raise DataError(f"The table has {counted(len(frame), 'row')} and {counted(frame.shape[1], 'input column')}.")
+    attrs, names = dict(frame.attrs), [str(name) for name in frame.columns]
+    if list(frame.columns) == list(range(len(names))):
+        attrs["header"], names = False, positional(len(names))
+    if len(set(names)) < len(names):
+        repeated = next(name for name, fresh in zip(names, distinct(names), strict=True) if name != fresh)
+        raise DataError(f"Several columns are called {repeated!r}. Give each its own name.")
+    bare = pd.DataFrame(frame, copy=False)  # without `attrs`, which pandas would copy deeply for each column
+    return {name: values for name, (_, values) in zip(names, bare.items(), strict=True)}, attrs
+
+
+def _check(what: str, value: Any, shape: Any) -> None:
+    """A shape is a type, [shape] for a list, {shape} for a mapping from text, or a dict of the fields' shapes."""
+    if isinstance(shape, dict):
+        _require(what, isinstance(value, dict) and value.keys() == shape.keys())
+        for key, part in shape.items():
+            _check(key, value[key], part)
+    elif isinstance(shape, list | set):
+        _require(what, isinstance(value, list if isinstance(shape, list) else dict))
+        for item in value if isinstance(value, list) else value.values():
+            _check(what, item, *shape)
+    elif shape is float:
+        _require(what, type(value) in (int, float) and abs(value) <= sys.float_info.max)
+    else:
+        _require(what, isinstance(value, shape))
+
+
+def _require(what: str, sound: bool) -> None:
+    if not sound:
+        raise StorageError(f"The model's description of its columns is damaged, at {what!r}. Fit the model again.")

@@ -1,0 +1,47 @@
+"""Columns' names: made distinct, and found again despite stray spaces and letter case."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+
+def positional(count: int) -> list[str]:
+    """The names of columns that have none."""
+    return [f"x{position}" for position in range(count)]
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """The names, with _2, _3 and so on after repeats."""
+    taken, last, result = set(names), dict[str, int](), []
+    for name in names:
+        fresh = name
+        if name in last:
+            while fresh in taken:
+                last[name] += 1
+                fresh = f"{name}_{last[name]}"
+            taken.add(fresh)
+        last.setdefault(name, 1)
+        result.append(fresh)
+    return result
+
+
+class Finder:
+    """Looks names up exactly, or else without regard to case, spaces and underscores if that leaves one match."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._exact: dict[str, int] = {}
+        self._loose: dict[str, list[int]] = defaultdict(list)
+        for position, name in enumerate(names):
+            self._exact[name] = position
+            self._loose[_loosely(name)].append(position)
+
+    def find(self, name: str) -> int | None:
+        """The position of the name."""
+        if name in self._exact:
+            return self._exact[name]
+        matches = self._loose.get(_loosely(name), [])
+        return matches[0] if len(matches) == 1 else None
+
+
+def _loosely(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).casefold().replace("_", " ").split())

@@ -1,0 +1,188 @@
+"""`read_table`: a user's file as a DataFrame, with notes on all that was done to it."""
+
+import gzip
+import os
+import zlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from deapx.data import cells, grid
+from deapx.data.columns import Columns
+from deapx.data.conversion import Conversion
+from deapx.data.layout import Body, find_body
+from deapx.data.names import Finder, distinct, positional
+from deapx.data.wording import counted, named, nearest
+from deapx.errors import DataError, OptionError, check_choice, check_count
+
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    separator: str | None = None,
+    decimal: str | Mapping[str, str] | None = None,
+    header: int | None = None,
+    footer: int | None = None,
+    missing: str | Iterable[str] = (),
+    text: str | Iterable[str] = (),
+    encoding: str | None = None,
+    sheet: str | None = None,
+    like: Columns | None = None,
+) -> pd.DataFrame:
+    """Read delimited text, a white-space table, an xlsx workbook or Parquet, told apart by content.
+
+    `frame.attrs["notes"]` lists, as sentences, whatever was left out or read in a particular way. Where the file can
+    be read in two ways, a `DataError` names the place and the option that settles it.
+
+    Args:
+        path: The file. Text may be gzipped.
+        separator: One character, or "tab". A space stands for any run of white space.
+        decimal: "." or ",", for all columns or by column name. The other one is then the thousands mark.
+        header: The line that holds the names, counted from 1, or 0 if there is none. Columns are then x0, x1, ...
+        footer: How many rows at the end are not data.
+        missing: More cells that mean no value, such as "-999".
+        text: Columns to keep exactly as written. They become categorical.
+        encoding: Python's name for the encoding of text.
+        sheet: The name of a worksheet.
+        like: The `Columns` of a training table, so that this table is read as that one was.
+    """
+    separator = _SEPARATORS.get(separator or "", separator)
+    if separator is not None and not (len(separator) == 1 and separator.isascii() and separator not in '"\r\n\0'):
+        raise OptionError(f"separator must be one character, such as ';', or 'tab' or 'space', not {separator!r}.")
+    header = None if header is None else check_count("header", int(header) if isinstance(header, bool) else header, 0)
+    footer = None if footer is None else check_count("footer", footer, 0)
+    notes: list[str] = []
+    try:
+        data = _load(Path(path).expanduser())
+        if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
+            frame = _from_parquet(data, _texts(text), notes)
+        else:
+            source = _grid(data, separator, encoding, sheet, notes)
+            body = find_body(source, header, footer, notes)
+            frame = _frame(body, source.separator, decimal, _texts(missing), _texts(text), like, notes)
+    except DataError as error:
+        raise DataError(f"{os.fspath(path)}: {error}") from error.__cause__
+    frame.attrs["notes"] = notes
+    return frame
+
+
+def _texts(option: str | Iterable[str]) -> list[str]:
+    return [
+        str(item) for item in (option if isinstance(option, Iterable) and not isinstance(option, str) else [option])
+    ]
+
+
+def _load(path: Path) -> bytes:
+    try:
+        grid.check_size("bytes", path.stat().st_size, grid.MAX_BYTES)
+        with path.open("rb") as file:
+            data = (gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file).read(
+                grid.MAX_BYTES + 1
+            )
+    except (OSError, EOFError, zlib.error) as error:
+        raise DataError(f"Cannot read the file: {getattr(error, 'strerror', None) or error}.") from error
+    grid.check_size("bytes", len(data), grid.MAX_BYTES)
+    if not data.strip():
+        raise DataError("The file is empty.")
+    return data
+
+
+def _grid(data: bytes, separator: str | None, encoding: str | None, sheet: str | None, notes: list[str]) -> grid.Grid:
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise DataError("This is an old xls workbook, or one with a password. Save it as xlsx or CSV.")
+    if not data.startswith(b"PK\x03\x04"):
+        return grid.from_text(grid.decode(data, encoding, notes), separator, notes)
+    try:
+        return grid.from_workbook(data, sheet, notes)
+    except DataError:
+        raise
+    except Exception as error:  # a damaged workbook fails in any of the zip, XML and openpyxl layers
+        raise DataError(f"This is no xlsx workbook, or a damaged one ({error}). Save it as xlsx or CSV.") from error
+
+
+def _from_parquet(data: bytes, text: list[str], notes: list[str]) -> pd.DataFrame:
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
+        grid.check_size("columns", file.metadata.num_columns, grid.MAX_COLUMNS)
+        grid.check_size("cells", file.metadata.num_columns * file.metadata.num_rows, grid.MAX_CELLS)
+        frame = file.read().to_pandas()
+    except (pa.ArrowException, OSError) as error:
+        raise DataError(f"This Parquet file is damaged ({error}).") from error
+    if frame.empty:
+        raise DataError("The table has no rows.")
+    if stored := [str(name) for name in frame.index.names if name is not None]:
+        notes.append(f"Made the stored index {named(stored)} a column.")
+    frame = frame.reset_index(drop=not stored, allow_duplicates=True)
+    frame.columns = distinct([str(name) for name in frame.columns])
+    frame = frame.astype(dict.fromkeys(_resolve("text", text, list(frame.columns)), "category"))
+    frame.attrs = {"header": True}
+    return frame
+
+
+def _named_columns(body: Body, like: Columns | None, notes: list[str]) -> dict[str, cells.Cells]:
+    given = body.names or [""] * len(body.columns)
+    kept = [at for at, name in enumerate(given) if name or cells.first(body.columns[at], ".") is not None]
+    if body.names is None:  # an empty column between others still holds its place
+        kept = list(range(kept[0], kept[-1] + 1))
+    if dropped := len(given) - len(kept):
+        notes.append(f"Left out {counted(dropped, 'empty column')} with no name.")
+    if body.names is None:
+        names = like.names_by_position(len(kept)) if like else positional(len(kept))
+        notes.append(f"There is no header, so the columns are called {named(names, 3)}, in their order.")
+    else:
+        names = distinct([given[at] or (f"x{place}" if place else "index") for place, at in enumerate(kept)])
+        if renamed := [name for name, at in zip(names, kept, strict=True) if name != given[at]]:
+            notes.append(f"Columns with a blank or repeated name are called {named(renamed)}.")
+    return {name: body.columns[at] for name, at in zip(names, kept, strict=True)}
+
+
+def _resolve(option: str, wanted: Iterable[str], names: list[str]) -> list[str]:
+    finder, found = Finder(names), []
+    for name in wanted:
+        if (position := finder.find(name)) is None:
+            raise DataError(f"`{option}` names {name!r}, which is not a column. {nearest(name, names)}")
+        found.append(names[position])
+    return found
+
+
+def _frame(
+    body: Body,
+    separator: str,
+    decimal: str | Mapping[str, str] | None,
+    missing: list[str],
+    text: list[str],
+    like: Columns | None,
+    notes: list[str],
+) -> pd.DataFrame:
+    columns = _named_columns(body, like, notes)
+    names = list(columns)
+    marks = decimal if isinstance(decimal, Mapping) else dict.fromkeys(names if decimal is not None else (), decimal)
+    stated = [check_choice("decimal mark", mark, cells.MARKS) for mark in marks.values()]
+    conversion = Conversion(
+        place=lambda row: f"{'line' if separator else 'row'} {body.lines[row]:,}",
+        notes=notes,
+        separator=separator,
+        missing=missing,
+        text=set(_resolve("text", text, names)),
+        stated=dict(zip(_resolve("decimal", marks, names), stated, strict=True)),
+    )
+    if like:
+        like.guide(conversion, names)
+    frame = pd.DataFrame(conversion.convert(columns), copy=False)
+    reading: dict[str, Any] = {
+        "columns": names,
+        "separator": separator,
+        "missing": list(conversion.missing),
+        "marks": sorted(conversion.marks),
+        "decimals": conversion.decimals,
+        "units": conversion.units,
+    }
+    frame.attrs = {"header": body.names is not None, "reading": reading}
+    return frame

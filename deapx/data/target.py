@@ -1,0 +1,49 @@
+"""Parting a table into its inputs and its target."""
+
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+
+from deapx.data.names import Finder
+from deapx.data.wording import counted, nearest
+from deapx.errors import DataError
+
+
+def features_and_target(frame: pd.DataFrame, target: str | int | None = None) -> tuple[pd.DataFrame, pd.Series]:
+    """The other columns, and the target: a name, a position counted from 0, or by default the last column.
+
+    Rows without a target are left out. The features' `attrs["notes"]` says so, after the table's own notes.
+    """
+    if frame.shape[1] < 2:
+        raise DataError(
+            f"The table has {counted(frame.shape[1], 'column')}, and needs a target and at least one input. "
+            "If the file has more, set `separator`."
+        )
+    position = _position([str(name) for name in frame.columns], -1 if target is None else target)
+    y = frame.iloc[:, position]
+    notes = list(frame.attrs.get("notes", ()))
+    if target is None:
+        notes.append(f"The target is the last column, {y.name!r}.")
+    known = y.notna().to_numpy()
+    if not known.any():
+        raise DataError(f"The target {y.name!r} has no values.")
+    if y.dtype.kind == "f" and (infinite := np.isinf(y.to_numpy(float, na_value=np.nan))).any():
+        raise DataError(f"The target {y.name!r} is infinite in data row {infinite.argmax() + 1:,}. Mend or empty it.")
+    if not known.all():
+        notes.append(f"Left out {counted(int((~known).sum()), 'row')} with no value for the target {y.name!r}.")
+    features, y = frame.iloc[known, np.arange(frame.shape[1]) != position], y[known]
+    features.attrs, y.attrs = {**frame.attrs, "notes": notes}, {}
+    return features, y
+
+
+def _position(names: list[str], target: str | int) -> int:
+    if not isinstance(target, Integral):
+        target = str(target)
+        if (found := Finder(names).find(target)) is not None:
+            return found
+        if not target.strip().removeprefix("-").isdecimal():
+            raise DataError(f"There is no column {target!r}. {nearest(target, names)}")
+    if not -len(names) <= int(target) < len(names):
+        raise DataError(f"There is no column {target}: positions run from 0 to {len(names) - 1}.")
+    return int(target) % len(names)
