@@ -24,7 +24,8 @@ MISSING_NUMBER = MISSING | {"-", "--", "–", "—", ".", "..", "None", "none", 
 
 MARKS = {".": "point", ",": "comma"}
 _BLANKS = " \t\n\0\u00a0\u2007\u202f\u3000\u200b\ufeff"
-_GAPS = "[ '’\u00a0\u2009\u202f]"
+GAPS = " '’\u00a0\u2009\u202f"  # between thousands
+_GAPS = f"[{GAPS}]"
 _CURRENCY = "[$€£¥₹]|R\\$|US\\$"
 _EXPONENT = "(?:[eE][-+]?[0-9]+)?"
 _TO_ASCII = {ord("−"): "-", ord("–"): "-"} | {ord(plain) + 0xFEE0: plain for plain in "0123456789.,+-"}
@@ -60,16 +61,17 @@ class Numerals:
         """Integers if all are written as such and none is missing, and floats otherwise."""
         cells, values = self.cells, self.plain
         if values is None or mark == ",":
-            cells = pc.replace_substring(cells, "," if mark == "." else ".", "")
-            cells = pc.replace_substring(cells, ",", ".")
-            if first(cells, _GAPS) is not None:
+            for old, new in (("," if mark == "." else ".", ""), (",", ".")):
+                if holding(cells, old) is not None:
+                    cells = pc.replace_substring(cells, old, new)
+            if holding(cells, GAPS) is not None:
                 cells = pc.replace_substring_regex(cells, _GAPS, "")
             values = cells.cast(pa.float64())
         if self.unit == "%":  # moving the point in the text avoids a second rounding
             parts = (cell and cell.lower().partition("e") for cell in cells.to_pylist())
             return np.array([f"{p[0]}e{int(p[2][:9] or 0) - 2}" if p else "nan" for p in parts], float)
         floats: NDArray[Any] = values.to_numpy(zero_copy_only=False, writable=True)
-        whole = (np.abs(floats) < 2**53).all() and (floats == np.rint(floats)).all() and first(cells, "[.eE]") is None
+        whole = (np.abs(floats) < 2**53).all() and (floats == np.rint(floats)).all() and holding(cells, ".eE") is None
         return floats.astype(np.int64) if whole else floats
 
 
@@ -100,14 +102,20 @@ def first(cells: Cells, pattern: str) -> int | None:
     return None
 
 
+def holding(cells: Cells, characters: str) -> int | None:
+    """The position of the first cell with one of the characters. A look at the raw bytes rules most columns out."""
+    raw = bytes(cells.buffers()[2] or b"")
+    return first(cells, f"[{characters}]") if any(character.encode() in raw for character in characters) else None
+
+
 def first_misfit(cells: Cells, mark: str) -> int:
     """The position of the first cell that is no number with this decimal mark."""
-    return int(_fits(cells)[mark].argmin())
+    return int(_fits(cells, mark).argmin())
 
 
 def is_number(cell: str) -> bool:
     """Whether one cell is a number in any form."""
-    return bool(_ANY_NUMBER.match(_undress(cell)[0]))
+    return bool(_ANY_NUMBER.match(cell) or _ANY_NUMBER.match(_undress(cell)[0]))
 
 
 def truths(cells: Cells) -> Cells | None:
@@ -124,16 +132,15 @@ def numerals(cells: Cells) -> Numerals | Stray | None:
     cells = without(cells, MISSING_NUMBER)
     filled = cells.drop_null()
     glance = filled.take(np.linspace(0, len(filled) - 1, min(len(filled), _GLANCE), dtype=int))
+    if _floats(glance) is not None and (plain := _floats(cells)) is not None:
+        either = holding(cells, ".") is None or all(_fits(part, ",").all() for part in (glance, cells))
+        return Numerals(cells, frozenset(".," if either else "."), plain=plain)
     if 2 * sum(map(is_number, glance.to_pylist())) < len(glance):
         return None
-    if _floats(glance) is not None and (plain := _floats(cells)) is not None:
-        either = all(pc.all(pc.match_substring_regex(part, _NUMBER[","])).as_py() for part in (glance, cells))
-        return Numerals(cells, frozenset(".," if either or not len(filled) else "."), plain=plain)
-    bare, unit = cells, ""
-    fits = _fits(bare)
-    if not any(fit.all() for fit in fits.values()):
-        bare, unit = _undressed(cells)
-        fits = _fits(bare)
+    if marks := frozenset(mark for mark in MARKS if all(_fits(part, mark).all() for part in (glance, cells))):
+        return Numerals(cells, marks)
+    bare, unit = _undressed(cells)
+    fits = {mark: _fits(bare, mark) for mark in MARKS}
     if marks := frozenset(mark for mark, fit in fits.items() if fit.all()):
         return Numerals(bare, marks, unit)
     odd = ~(fits["."] | fits[","])
@@ -160,11 +167,8 @@ def _floats(cells: Cells) -> Cells | None:
         return None
 
 
-def _fits(cells: Cells) -> dict[str, NDArray[np.bool_]]:
-    return {
-        mark: pc.match_substring_regex(cells, pattern).fill_null(True).to_numpy(zero_copy_only=False)
-        for mark, pattern in _NUMBER.items()
-    }
+def _fits(cells: Cells, mark: str) -> NDArray[np.bool_]:
+    return np.asarray(pc.match_substring_regex(cells, _NUMBER[mark]).fill_null(True))
 
 
 def _undress(cell: str) -> tuple[str, str]:

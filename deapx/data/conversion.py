@@ -22,6 +22,7 @@ class Conversion:
 
     place: Callable[[int], str]  # of a row, for messages
     notes: list[str]
+    from_file: bool = True  # so that messages can point to the options of `read_table`
     separator: str = ""
     missing: Collection[str] = ()
     text: Collection[str] = ()  # columns to keep exactly as written
@@ -87,6 +88,10 @@ class Conversion:
             )
             if found.other_mark:
                 raise DataError(f"{where}, with another decimal mark than the rest. Write them all alike.")
+            if name in self.numbers:
+                raise DataError(f"{where}. The model needs a number there, or an empty cell.")
+            if not self.from_file:
+                raise DataError(f"{where}. Mend that cell, or drop the column, or give it the dtype 'category'.")
             raise DataError(
                 f"{where}. Mend that cell; or list it in `missing` if it means no value; or list the column in `text`."
                 + " If the row is no data, set `header` or `footer`." * (found.row in (0, len(column) - 1))
@@ -107,10 +112,10 @@ class Conversion:
         """The column's decimal mark: as stated, or shown by itself, or by the rest of the table. Empty if moot."""
         if stated := self.stated.get(name):
             if stated not in found.marks:
-                row = cells.first_misfit(found.cells, stated)
+                misfit = cells.first_misfit(found.cells, stated)
                 raise DataError(
-                    f"`decimal` is {stated!r}, but column {name!r} has {quoted(found.cells[row].as_py())} "
-                    f"in {self.place(row)}. Give each column its own mark, as in {{{name!r}: {min(found.marks)!r}}}."
+                    f"`decimal` is {stated!r}, but column {name!r} has {quoted(found.cells[misfit].as_py())} "
+                    f"in {self.place(misfit)}. Give each column its own mark, as in {{{name!r}: {min(found.marks)!r}}}."
                 )
             return stated
         if len(found.marks) == 1:
@@ -119,7 +124,7 @@ class Conversion:
             return self.earlier[name]
         if len(self.marks) == 1 and self.separator:  # a worksheet's own numbers show nothing of how text was typed
             return min(self.marks)
-        if (row := cells.first(found.cells, "[.,]")) is None:
+        if (row := cells.holding(found.cells, ".,")) is None:
             return ""
         cell = found.cells[row].as_py()
         if (
@@ -136,9 +141,9 @@ class Conversion:
 
     def _note_spelling(self, name: str, column: Cells, found: Numerals, mark: str) -> None:
         other = "." if mark == "," else ","
-        if mark == "," and cells.first(found.cells, ",") is not None:
+        if mark == "," and cells.holding(found.cells, ",") is not None:
             self._done["Read the comma in {} as the decimal mark."].append(name)
-        if (row := cells.first(found.cells, f"[{other}]")) is not None:
+        if (row := cells.holding(found.cells, other)) is not None:
             deed = f"Read the {MARKS[other]} in {{}} as a thousands mark"
             if len(found.marks) == 2 and name not in self.stated:
                 cell = found.cells[row].as_py()
@@ -150,5 +155,7 @@ class Conversion:
         if found.unit:
             how = "as fractions, so 50% is 0.5" if found.unit == "%" else f"as numbers, without {quoted(found.unit)}"
             self._done[f"Read {{}} {how}."].append(name)
+        if cells.holding(found.cells, cells.GAPS) is not None:
+            self._done["Read the spaces or apostrophes in {} as thousands marks."].append(name)
         if cells.first(column, r"^\(.*\)$|[0-9]-$") is not None:
             self._done["Read brackets or a trailing minus in {} as a negative sign."].append(name)

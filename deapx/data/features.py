@@ -119,7 +119,7 @@ def _numbers(name: str, values: pd.Series, notes: list[str], required: bool) -> 
     if kind not in _NUMERIC:
         written = [_as_written(value) for value in values.astype(object).where(values.notna(), "")]
         said: list[str] = []
-        conversion = Conversion(lambda row: _row(values, row), said, numbers=[name] * required)
+        conversion = Conversion(lambda row: _row(values, row), said, from_file=False, numbers=[name] * required)
         converted = pd.Series(conversion.convert({name: cells.trimmed(pa.array(written, pa.string()))})[name])
         if pd.api.types.infer_dtype(converted) not in _NUMERIC:
             return None

@@ -29,6 +29,7 @@ _ENCODINGS = (  # Unicode, and what Windows programs write
 )
 _NUMBER = r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _SPACED_NUMBERS = re.compile(rf"\s*{_NUMBER} (?!\d{{3}}\b.*[;\t|]) *{_NUMBER}(?:\s|$)")
+_QUOTED = re.compile(r'(?<![^,;\t| \n])"(?:[^"]|"")*+"')
 _WORD = re.compile(r'"(?:[^"]|"")*"(?!\S)|#(?:\s.*|$)|\S+')
 
 
@@ -41,6 +42,10 @@ class Grid:
     widths: NDArray[np.intp]
     separator: str = ""  # empty for a worksheet
     overflow: dict[int, list[str]] = field(default_factory=dict)  # by row: the cells beyond the last column
+
+    def row(self, position: int) -> list[str]:
+        """The row at this position, as wide as the grid."""
+        return [column[position].as_py() for column in self.columns]
 
     def rows(self, positions: NDArray[np.intp]) -> list[list[str]]:
         """The rows at these positions, each as wide as the grid."""
@@ -81,8 +86,8 @@ def from_text(text: str, separator: str | None, notes: list[str]) -> Grid:
         text = _tabulated(text, notes)
     elif '"' in text and f'{mark} "' in text:  # or else these quotes would count as part of the cell
         text = re.sub(rf'(?<![^{re.escape(mark)}\n]) *("(?:[^"]|"")*+")', r"\1", text)
-    counts = [len(_split(line, mark)) for line in _sample(text)] or [1]
-    width = max(statistics.multimode(counts))
+    counts = [len(_split(line, mark)) for line in _sample(text)]
+    width = max(1, *statistics.multimode(counts))
     check_size("columns", width, MAX_COLUMNS)
     line_count = text.count("\n")
     check_size("cells", width * line_count, MAX_CELLS)
@@ -96,9 +101,10 @@ def from_text(text: str, separator: str | None, notes: list[str]) -> Grid:
 
 
 def _sample(text: str) -> list[str]:
-    """Lines from the start, enough to outnumber any titles, and without comments if there is anything else."""
-    lines = [line for line in text[: 1 << 21].replace("\0", "").split("\n")[:-1] if line.strip()] or [text[: 1 << 21]]
-    return ([line for line in lines[:5000] if not line.lstrip().startswith("#")] or lines)[:200]
+    """The first rows, enough to outnumber any titles. Comments and what stands in quotes are left out."""
+    lines = [line for line in text[: 1 << 21].replace("\0", "").split("\n")[:5000] if line.strip()]
+    lines = [line for line in lines if not line.lstrip().startswith("#")] or lines
+    return _QUOTED.sub('"q"', "\n".join(lines)).split("\n")[:200]
 
 
 def _sniff(lines: list[str]) -> str:
@@ -109,9 +115,11 @@ def _sniff(lines: list[str]) -> str:
         return WHITE_SPACE
     if "," not in lines[0] and all(re.fullmatch(_NUMBER, line.strip()[:100]) for line in lines[1:]):
         return WHITE_SPACE if len(lines) == 1 and ";" not in lines[0] else ";"  # one column, perhaps with commas
+    if re.search("[,;\t|]", lines[0]) is None and len({len(line.split()) for line in lines}) == 1 and " " in lines[0]:
+        return WHITE_SPACE  # a header with no other mark, over rows with decimal commas
     # A rare mark that cuts every line alike is the separator, however regular the decimal commas are.
     regular = [mark for mark in ";\t|" if {line.count(mark) for line in lines} == {lines[0].count(mark) or -1}]
-    sample = "\n".join(lines[: max(3, 20_000 // max(map(len, lines)))])[:60_000] + "\n"
+    sample = "\n".join(lines[: max(3, 20_000 // max(1, *map(len, lines)))])[:60_000] + "\n"
     for candidates in (regular or list(",;\t|"), [WHITE_SPACE]):
         common = [mark for mark in candidates if 2 * sum(mark in line for line in lines) >= len(lines)]
         if len(common) > 1 and (dialect := clevercsv.Detector().detect(sample, common)) and dialect.delimiter:

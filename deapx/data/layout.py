@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -17,7 +18,9 @@ from deapx.errors import DataError
 Positions = NDArray[np.intp]
 
 _GLANCE = 200
-_TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|totaal|totale|average|avg|mean|median)\s?:?", re.I)
+_LONGEST_FOOTER = 30
+_TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|totaal|totale)\s?:?", re.I)
+_SUMMARY = re.compile(rf"{_TOTAL.pattern}|(average|avg|mean|median)\s?:?", re.I)
 _REMARK = re.compile(r"(sources?|notes?|quelle)\b.*:|\*|©|```", re.I)
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[-–%‰$€£]|°.?|.+/.+|[kMGcmµμn]?(m|g|s|[lL]|Pa|W|Wh|J|N|V|A|Hz|K|mol|bar)[²³23]?"
@@ -83,7 +86,7 @@ class _Kinds:
 
     def __init__(self, grid: Grid, positions: Positions) -> None:
         self.grid, self.positions, self.rows = grid, positions, grid.rows(positions)
-        self.used = [at for at in range(len(grid.columns)) if any(row[at] for row in self.rows)]
+        self.used = [at for at in range(len(grid.columns)) if any(row[at] for row in self.rows)] or [0]
         full = [row for row in self.rows if self.is_full(row)] or self.rows
         self.later = full[len(full) // 2 :][-20:]
         self.numeric = []
@@ -93,7 +96,11 @@ class _Kinds:
                 self.numeric.append(at)
 
     def is_full(self, row: list[str]) -> bool:
-        return 2 * sum(map(bool, row)) > len(self.used)
+        return 2 * sum(map(bool, row)) > len(self.used) or (len(row) == 2 and bool(row[1]))  # an index has no name
+
+    def misfits(self, position: int) -> bool:
+        """Whether the row at this position in the grid was written with too few or too many cells."""
+        return self.grid.widths[position] <= self.used[-1] or position in self.grid.overflow
 
     def tally(self, row: list[str]) -> tuple[int, int]:
         return _tally([row[at] for at in self.numeric])
@@ -101,7 +108,7 @@ class _Kinds:
     def is_data(self, index: int) -> bool:
         row = self.rows[index]
         numbers, words = self.tally(row)
-        return numbers > words and not row[0].endswith(":") and self.grid.widths[self.positions[index]] > self.used[-1]
+        return numbers > words and not row[0].endswith(":") and not self.misfits(self.positions[index])
 
     def is_wordy(self, row: list[str]) -> bool:
         """Whether the row has words where numbers belong, and no numbers there."""
@@ -141,7 +148,6 @@ def _find_header(kinds: _Kinds, lines: Positions) -> tuple[int | None, int]:
         repeats = sum(any(row[at] == rows[top][at] for row in rows[top + 1 :]) for at in kinds.used)
         return (None, top) if 2 * repeats > len(kinds.used) else (positions[top], top + 1)
     data = next((index for index in range(len(rows)) if kinds.is_data(index)), len(rows))
-    # Names are distinct words, one or two of which may be numbers.
     named = [index for index in range(data) if kinds.is_full(rows[index]) and kinds.tally(rows[index])[1]]
     while len(named) > 1 and named[-2] + 1 == named[-1] and not kinds.is_wordy(rows[named[-1]]):
         named.pop()  # a row of data with a slip in it
@@ -153,6 +159,9 @@ def _find_header(kinds: _Kinds, lines: Positions) -> tuple[int | None, int]:
         )
         return None, sparse
     last = named[-1]
+    numbers, words = kinds.tally(rows[last])
+    if numbers >= words:
+        raise _names_or_data(rows[last], lines[last])
     if len(named) > 1 and positions[named[-2]] + 1 == positions[last]:
         upper, lower = rows[named[-2]], rows[last]
         names = [cell for cell in upper if cell]
@@ -173,18 +182,28 @@ def _are_numbered_names(kinds: _Kinds, index: int, line: int) -> bool:
     numbered = [at for at in kinds.numeric if re.fullmatch("[0-9]{1,9}", row[at])]
     numbers, words = kinds.tally(row)
     steps = set(np.diff([int(row[at]) for at in numbered]).tolist())
-    if len(numbered) < numbers or len(steps) != 1 or min(steps) <= 0 or not rest:
+    years = all(1800 < int(row[at]) < 2200 for at in numbered)
+    if (
+        len(numbered) < numbers
+        or not steps
+        or min(steps) <= 0
+        or not (years or len(steps) == 1 < numbers - 1)
+        or not rest
+    ):
         return False
     if words:
         return True
-    years = all(1800 < int(row[at]) < 2200 for at in numbered)
     like_it = re.compile("(18|19|20|21)[0-9]{2}" if years else "[0-9]+")
-    if (years or numbers > 2) and 2 * sum(any(like_it.fullmatch(r[at]) for r in rest) for at in numbered) < numbers:
-        raise DataError(
-            f"Line {line} ({quoted(', '.join(row))}) could be the columns' names or data. "
-            f"Set `header` to {line} if it is names, or to 0."
-        )
+    if 2 * sum(any(like_it.fullmatch(r[at]) for r in rest) for at in numbered) < numbers:
+        raise _names_or_data(row, line)
     return False
+
+
+def _names_or_data(row: list[str], line: int) -> DataError:
+    return DataError(
+        f"Line {line} ({quoted(', '.join(row))}) could be the columns' names or data. "
+        f"Set `header` to {line} if it is names, or to 0."
+    )
 
 
 def _commented_header(grid: Grid, comments: Positions, kinds: _Kinds) -> int | None:
@@ -197,47 +216,61 @@ def _commented_header(grid: Grid, comments: Positions, kinds: _Kinds) -> int | N
 
 
 def _names(grid: Grid, position: int, kinds: _Kinds) -> list[str]:
-    names = grid.rows(np.array([position]))[0]
+    names = grid.row(position)
     width = len(names)
-    if names[0].startswith("#") and names[0] != "#":
-        names[0] = names[0].lstrip("# ")
+    if names[0].startswith("#"):
+        names[0] = names[0].lstrip("# ") or "#"
         if width > 1 and not any(names[1:]):
-            words = names[0].split()
-            return words if len(words) == width else [""] * width
-    if position in grid.overflow and not grid.rows(np.array([position]))[0][0].startswith("#"):
-        raise _ragged(grid, position)
-    if grid.widths[position] <= kinds.used[-1]:
+            names = words if len(words := names[0].split()) == width else [""] * width
+    elif kinds.misfits(position):
         labels = [row[0] for row in kinds.later]
-        if grid.separator in (WHITE_SPACE, "\t") and grid.widths[position] == width - 1 == len(names[:-1]):
-            if len(set(labels)) == len(labels) and (labels[0].isdigit() or 0 not in kinds.numeric):
-                names = ["", *names[:-1]]  # R names no column of row labels
-            else:
-                raise _ragged(grid, position)
-        elif not grid.rows(np.array([position]))[0][0].startswith("#"):
+        are_labels = len(set(labels)) == len(labels) and (labels[0].isdigit() or 0 not in kinds.numeric)
+        if not (are_labels and grid.separator in (WHITE_SPACE, "\t") and grid.widths[position] == width - 1):
             raise _ragged(grid, position)
+        names = ["", *names[:-1]]  # R gives its column of row labels no name
     return [unicodedata.normalize("NFC", " ".join(name.split())) for name in names]
 
 
 def _footer(grid: Grid, rows: Positions, kinds: _Kinds) -> int:
     """How many of the last rows are totals or remarks."""
-    count = 0
-    tail = rows[1:][-30:]
-    gaps = np.flatnonzero(np.diff(rows)[-30:] > 1)
-    set_off = tail[gaps[-1]] if len(gaps) else np.inf
-    for position, row in zip(tail[::-1], grid.rows(tail)[::-1], strict=True):
-        at, label = next(((at, cell) for at, cell in enumerate(row) if cell), (0, "?"))
+    tail = rows[1:][-_LONGEST_FOOTER:]
+    after_gaps = tail[np.diff(rows)[-_LONGEST_FOOTER:] > 1]
+    for count, position in enumerate(tail[::-1]):
+        row = grid.row(position)
+        at, label = next(((at, cell) for at, cell in enumerate(row) if cell), (0, ""))
         if is_number(label) or label in MISSING_NUMBER or len(kinds.used) < 2:
-            break
-        is_total = _TOTAL.fullmatch(label) and pc.equal(grid.columns[at], label).true_count == 1
-        is_apart = position >= set_off or _REMARK.match(label) or (at in kinds.numeric and not kinds.is_full(row))
-        misfits = grid.widths[position] <= kinds.used[-1] or position in grid.overflow
-        is_sentence = misfits and " " in label
-        if not (
-            is_total or ((is_apart or is_sentence) and not kinds.tally(row)[0] and (misfits or not kinds.is_full(row)))
-        ):
-            break
-        count += 1
-    return count
+            return count
+        if _SUMMARY.fullmatch(label) and pc.equal(grid.columns[at], label).true_count == 1:
+            if at in kinds.numeric or _sums_up(grid, rows[rows < position], row, kinds):
+                continue
+            if _TOTAL.fullmatch(label):
+                raise DataError(
+                    f"Line {grid.lines[position]:,} says {label!r}, but is not the sum of the rows above. "
+                    f"Set `footer` to {count + 1} to leave it out, or to {count} to keep it."
+                )
+        misfits = kinds.misfits(position)
+        is_apart = (after_gaps <= position).any() or _REMARK.match(label) or at in kinds.numeric
+        is_remark = (is_apart or " " in label) if misfits else (is_apart and not kinds.is_full(row))
+        if kinds.tally(row)[0] or not is_remark:
+            return count
+    return len(tail)
+
+
+def _sums_up(grid: Grid, above: Positions, row: list[str], kinds: _Kinds) -> bool:
+    """Whether most of the row's numbers are the sum, mean or median of those above, give or take rounding."""
+    above = above[[not _SUMMARY.fullmatch(cell) for cell in grid.columns[0].take(above).to_pylist()]]
+    agreements = []
+    for at in [at for at in kinds.numeric if is_number(row[at])][:5]:
+        found = numerals(pa.concat_arrays([grid.columns[at].take(above), pa.array([row[at]])]))
+        if isinstance(found, Numerals):
+            readings = [found.values(mark) for mark in found.marks]
+            agreements.append(any(_is_summary(values[-1], values[:-1]) for values in readings))
+    return 2 * sum(agreements) >= len(agreements)
+
+
+def _is_summary(value: float, values: NDArray[np.float64]) -> bool:
+    values = values[np.isfinite(values)]
+    return bool(len(values) and np.isclose(value, [values.sum(), values.mean(), np.median(values)], 0.01).any())
 
 
 def _check_widths(grid: Grid, rows: Positions, kinds: _Kinds) -> None:

@@ -107,7 +107,7 @@ def _parse(path: Path, table: RemoteTable) -> tuple[NDArray[np.float64], list[st
     except ValueError as error:
         raise DataError(f"{path} is not a table of numbers with this separator and header: {error}") from error
     cells = first.lstrip("# ").split() if first.startswith("#") or not first else first.split(table.separator)
-    names = [cell.strip().strip('"') for cell in cells]
+    names = [cell.strip('" \t') for cell in cells]
     if names and len(names) != rows.shape[1]:
         raise DataError(f"{path} has {rows.shape[1]} columns, but its header has {len(names)} names.")
     if unknown := set(table.drop) - set(names):
