@@ -22,7 +22,7 @@ from deapx.errors import DataError, StorageError
 _READING = {"columns": [str], "separator": str, "missing": [str], "marks": [str], "decimals": {str}, "units": {str}}
 _NUMBER = {"column": str, "fill": float}
 _CATEGORY = {"column": str, "levels": [str], "paired": bool, "verbatim": bool}
-_UNREAD = {"columns": [], "separator": "", "missing": [], "marks": [], "decimals": {}, "units": {}}
+UNREAD: dict[str, Any] = {"columns": [], "separator": "", "missing": [], "marks": [], "decimals": {}, "units": {}}
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Columns:
         reasons = [f"Left out {named(names)}: {reason}." for reason, names in left_out.items()]
         if not features:
             raise DataError(" ".join(["No column can serve as an input.", *reasons]))
-        return cls(list(series), features, list(dict.fromkeys(reasons + notes)), attrs.get("reading", _UNREAD))
+        return cls(list(series), features, list(dict.fromkeys(reasons + notes)), attrs.get("reading", UNREAD))
 
     @property
     def names(self) -> list[str]:
@@ -85,7 +85,7 @@ class Columns:
             spare = [name for name in series if name not in sources.values()]
             advice = nearest(absent[0], spare).replace("The columns", "Its other columns") if spare else ""
             raise DataError(f"The table lacks {named(absent)}, which the model needs. {advice}".strip())
-        units = attrs.get("reading", _UNREAD)["units"]
+        units = attrs.get("reading", UNREAD)["units"]
         said: list[str] = []
         blocks = []
         for feature in self.features:

@@ -1,11 +1,13 @@
 """From columns of text to typed columns, with one view of the whole table's decimal marks."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +16,11 @@ from deapx.data import cells
 from deapx.data.cells import MARKS, MISSING, MISSING_NUMBER, Cells, Numerals, Stray
 from deapx.data.wording import counted, named, quoted
 from deapx.errors import DataError
+
+
+def missing_numbers(marks: Collection[str]) -> list[float]:
+    """The marks of missing cells that are numbers. They count by value, so -999 finds -999.00 too."""
+    return [float(mark) for mark in marks if re.fullmatch(r"[-+]?[0-9]+\.?[0-9]*([eE][-+]?[0-9]+)?", mark)]
 
 
 @dataclass
@@ -52,7 +59,7 @@ class Conversion:
                 values = None
             typed[name] = self._words(name, column) if values is None else values
             if (absent := pd.isna(typed[name])).any():
-                spelt = [quoted(mark) if mark else "empty" for mark in column.filter(absent).unique().to_pylist()]
+                spelt = [quoted(mark) if mark else "empty" for mark in column.filter(absent).unique()[:5].to_pylist()]
                 gaps.append(f"{int(absent.sum()):,} in {quoted(name)} ({', '.join(spelt)})")
         self.notes += [deed.replace("{}", named(names), 1) for deed, names in self._done.items()]
         if gaps:
@@ -100,6 +107,8 @@ class Conversion:
         if found.plain is None or mark == ",":
             self._note_spelling(name, column, found, mark)
         values = found.values(mark or ".")
+        if (absent := np.isin(values, missing_numbers(self.missing))).any():
+            values = np.where(absent, np.nan, values)
         if values.dtype.kind == "i" and cells.first(found.cells, "^0[0-9]") is not None:
             self._done["Read {} as numbers, without the leading zeros. `text` keeps codes as written."].append(name)
         if mark:

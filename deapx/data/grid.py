@@ -6,6 +6,7 @@ import re
 import statistics
 import warnings
 import zipfile
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +15,7 @@ import pyarrow as pa
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from deapx.data.cells import Cells, trimmed, unmistakable
+from deapx.data.cells import Cells, is_number, trimmed, unmistakable
 from deapx.errors import DataError, suggestion
 
 MAX_BYTES = 1 << 30
@@ -197,7 +198,7 @@ def _starts(text: str, mark: str) -> NDArray[np.intp]:
 
 
 def from_workbook(data: bytes, sheet: str | None, notes: list[str]) -> Grid:
-    """The cells of the named worksheet, or else of the first visible one that has any."""
+    """The cells of the named worksheet, or else of the first visible one that holds a table."""
     import openpyxl
 
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -207,16 +208,28 @@ def from_workbook(data: bytes, sheet: str | None, notes: list[str]) -> Grid:
         sheets = {page.title: page for page in book.worksheets}
         if sheet is not None and sheet not in sheets:
             raise DataError(f"There is no sheet {sheet!r}. {suggestion(sheet, sheets)}")
-        rows: list[list[str]] = []
-        for title, page in sheets.items():
-            if (title == sheet or (sheet is None and page.sheet_state == "visible")) and any(rows := _rows(page)):
-                if sheet is None and len(sheets) > 1:
-                    notes.append(f"Read the sheet {title!r}, one of {len(sheets)}. `sheet` chooses another.")
-                break
+        titles = (
+            [title for title, page in sheets.items() if page.sheet_state == "visible"] if sheet is None else [sheet]
+        )
+        title, rows = _first_table((title, _rows(sheets[title])) for title in titles)
+    if sheet is None and len(sheets) > 1:
+        notes.append(f"Read the sheet {title!r}, one of {len(sheets)}. `sheet` chooses another.")
     width = max(map(len, rows), default=0) or 1
     check_size("cells", width * len(rows), MAX_WORKBOOK_CELLS)
     columns = [trimmed(column) for column in _transposed(rows, width)]
     return Grid(columns, np.arange(1, len(rows) + 1), np.full(len(rows), width))
+
+
+def _first_table(sheets: Iterable[tuple[str, list[list[str]]]]) -> tuple[str, list[list[str]]]:
+    """The first sheet with numbers in a table, which passes over a cover sheet, or else the first with any cells."""
+    chosen: tuple[str, list[list[str]]] = "", []
+    for title, rows in sheets:
+        wide = [row for row in rows[:200] if sum(map(bool, row)) > 1]
+        if len(wide) > 1 and 2 * sum(any(map(is_number, row)) for row in wide) >= len(wide):
+            return title, rows
+        if not any(chosen[1]):
+            chosen = title, rows
+    return chosen
 
 
 def _rows(page: Any) -> list[list[str]]:

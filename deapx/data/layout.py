@@ -115,6 +115,8 @@ class _Kinds:
         return not self.tally(row)[0] and any(row[at] not in MISSING_NUMBER for at in self.numeric)
 
     def is_units(self, row: list[str]) -> bool:
+        if set(row) == {"-"}:  # the sign for a pure number
+            return True
         cells = [cell for cell in row if cell not in MISSING_NUMBER]
         return self.is_wordy(row) and 2 * sum(bool(_UNIT.fullmatch(cell[:40])) for cell in cells) > len(cells)
 
@@ -208,7 +210,7 @@ def _names_or_data(row: list[str], line: int) -> DataError:
 
 def _commented_header(grid: Grid, comments: Positions, kinds: _Kinds) -> int | None:
     """The last comment above the data, if it has one name for each column, as `numpy.savetxt` writes it."""
-    if len(comments):
+    if len(comments) and grid.row(comments[-1])[0].startswith("#"):
         names = [name for name in _names(grid, comments[-1], kinds) if name]
         if len(names) == len(kinds.used) and not any(is_number(name) or name.endswith(":") for name in names):
             return int(comments[-1])

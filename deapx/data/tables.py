@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 
 from deapx.data import cells, grid
-from deapx.data.columns import Columns
-from deapx.data.conversion import Conversion
+from deapx.data.columns import UNREAD, Columns
+from deapx.data.conversion import Conversion, missing_numbers
 from deapx.data.layout import Body, find_body
 from deapx.data.names import Finder, distinct, positional
 from deapx.data.wording import counted, named, nearest
@@ -60,7 +60,9 @@ def read_table(
     try:
         data = _load(Path(path).expanduser())
         if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
-            frame = _from_parquet(data, _texts(text), notes)
+            frame = _from_parquet(
+                data, _texts(missing) + (like.reading["missing"] if like else []), _texts(text), notes
+            )
         else:
             source = _grid(data, separator, encoding, sheet, notes)
             body = find_body(source, header, footer, notes)
@@ -105,7 +107,7 @@ def _grid(data: bytes, separator: str | None, encoding: str | None, sheet: str |
         raise DataError(f"This is no xlsx workbook, or a damaged one ({error}). Save it as xlsx or CSV.") from error
 
 
-def _from_parquet(data: bytes, text: list[str], notes: list[str]) -> pd.DataFrame:
+def _from_parquet(data: bytes, missing: list[str], text: list[str], notes: list[str]) -> pd.DataFrame:
     import pyarrow.parquet
 
     try:
@@ -121,8 +123,12 @@ def _from_parquet(data: bytes, text: list[str], notes: list[str]) -> pd.DataFram
         notes.append(f"Made the stored index {named(stored)} a column.")
     frame = frame.reset_index(drop=not stored, allow_duplicates=True)
     frame.columns = distinct([str(name) for name in frame.columns])
+    if missing:
+        marked = frame.isin([*missing, *missing_numbers(missing)])
+        frame = frame.mask(marked)
+        notes.append(f"Read {counted(int(marked.to_numpy().sum()), 'cell')} as missing: {named(missing)}.")
     frame = frame.astype(dict.fromkeys(_resolve("text", text, list(frame.columns)), "category"))
-    frame.attrs = {"header": True}
+    frame.attrs = {"header": True, "reading": {**UNREAD, "columns": list(frame.columns), "missing": missing}}
     return frame
 
 

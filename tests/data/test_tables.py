@@ -86,13 +86,17 @@ SAME = {
     "commented header over spaces": ("# " + CLEAN.replace(",", " "), ""),
     "comments at line ends": (CLEAN.replace(",", " ").replace("0\n", "0 # sic\n"), "4 lines"),
     "units row": (f"{HEAD}\n,°C,g\n{ROWS}", "2 ('°C g')"),
+    "units row of dashes": (f"{HEAD}\n-,-,-\n{ROWS}", "above the data"),
     "group row": (f",Measured,Measured\n{CLEAN}", "above the data"),
     "total": (CLEAN + "Total,16.375,18630\n", "Total"),
     "footer": (CLEAN + "\nSource: our own scales\n", "Source"),
     "empty rows": (CLEAN.replace("\nBern", "\n\n,,\n  \nBern") + ",,\n", "4 empty rows"),
     "empty columns": ("".join(f",{line},,\n" for line in CLEAN.splitlines()), "3 empty columns"),
     "separator after data only": (f"{HEAD}\n" + ROWS.replace("\n", ",\n"), "1 empty column"),
-    "workbook": (workbook(a=[], b=[["Title"], [], list(VALUES), *zip(*VALUES.values(), strict=True)]), "sheet 'b'"),
+    "workbook": (
+        workbook(a=[["Read me"], ["By", "us"]], b=[["Title"], [], list(VALUES), *zip(*VALUES.values(), strict=True)]),
+        "sheet 'b'",
+    ),
     "parquet": (pd.DataFrame(VALUES).to_parquet(), ""),
 }
 
@@ -108,6 +112,7 @@ def test_a_variant_reads_as_the_clean_table(read, content, note):
     ("content", "expected"),
     [
         ("1,2\n3,4\n", {"x0": [1, 3], "x1": [2, 4]}),
+        ("```csv\n1,2\n3,4\n```\n", {"x0": [1, 3], "x1": [2, 4]}),
         ("1,2,3\n", {"x0": [1], "x1": [2], "x2": [3]}),
         ("a,b\n1,2\n", {"a": [1], "b": [2]}),
         ("0,5;2,5\n1,5;3,25\n", {"x0": [0.5, 1.5], "x1": [2.5, 3.25]}),
@@ -223,6 +228,13 @@ def test_missing_cells_are_counted(read):
     frame = read("a,b,c\n#N/A,x,1\n2,NA,-\n?,y,-999\n4,,2\n", missing=["-999"])
     assert frame.isna().to_numpy().tolist() == [[1, 0, 0], [0, 1, 1], [1, 0, 1], [0, 1, 0]]
     assert "2 in 'a' ('#N/A', '?')" in notes(frame)
+
+
+@pytest.mark.parametrize(
+    "content", ["a,b\n-999.00,1\n2.5,1\n", pd.DataFrame({"a": [-999, 2.5]}).to_parquet()], ids=type
+)
+def test_a_number_that_means_missing_counts_by_value(read, content):
+    assert read(content, missing="-999")["a"].isna().tolist() == [True, False]
 
 
 def test_leading_zeros_are_noted_or_kept(read):
