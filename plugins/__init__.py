@@ -1,0 +1,47 @@
+"""deapx's own algorithms and controllers. They register as any other package's would."""
+
+import deapx
+
+from .algorithms.dlas import DLAS
+from .algorithms.easimple import EASimple
+from .algorithms.generational import Generational
+from .algorithms.lahc import LAHC, LAHCS
+from .algorithms.schc import SCHC
+from .controllers.davis import Davis
+from .controllers.fixed import Fixed
+from .controllers.ind import Ind
+from .controllers.matching import Matching
+from .controllers.pop import Pop
+from .controllers.pursuit import Pursuit
+from .controllers.rand import Rand
+from .controllers.thompson import Thompson
+from .controllers.ucb import UCB
+
+__all__ = [
+    "DLAS",
+    "LAHC",
+    "LAHCS",
+    "SCHC",
+    "UCB",
+    "Davis",
+    "EASimple",
+    "Fixed",
+    "Generational",
+    "Ind",
+    "Matching",
+    "Pop",
+    "Pursuit",
+    "Rand",
+    "Thompson",
+]
+
+
+@deapx.hookimpl
+def deapx_register(registry: deapx.Registry) -> None:
+    for algorithm in (Generational, EASimple, LAHC, LAHCS, SCHC, DLAS):
+        registry.add_algorithm("lahc-s" if algorithm is LAHCS else algorithm.__name__.lower(), algorithm)
+    for controller in (Fixed, Rand, Pop, Ind, Davis, Matching, Pursuit, UCB, Thompson):
+        registry.add_controller(controller.__name__.lower(), controller)
+    registry.add_encoding("tree", deapx.TreeGP)
+    registry.add_encoding("ge", deapx.GE)
+    registry.add_encoding("multitree", deapx.M3GP)

@@ -1,0 +1,86 @@
+"""The problems of both papers. Each module is also a script: `python problems/pagie1.py --seed 1`."""
+
+import deapx
+
+from . import (
+    admission,
+    ant,
+    brazil,
+    concrete,
+    dow,
+    f50,
+    heart,
+    housing,
+    keijzer6,
+    mcd,
+    movl,
+    multiplexer,
+    pagie1,
+    parity,
+    quartic,
+    seg,
+    tower,
+    vladislavleva4,
+    vowel,
+    wav,
+    wine,
+    yeast,
+)
+from .admission import Admission
+from .ant import Ant
+from .brazil import Brazil
+from .concrete import Concrete
+from .dow import Dow
+from .f50 import F50
+from .heart import Heart
+from .housing import Housing
+from .keijzer6 import Keijzer6
+from .mcd import MCD3, MCD10
+from .movl import MOVL
+from .multiplexer import Multiplexer
+from .pagie1 import Pagie1
+from .parity import Parity
+from .quartic import Quartic
+from .seg import SEG
+from .tower import Tower
+from .vladislavleva4 import Vladislavleva4
+from .vowel import Vowel
+from .wav import WAV
+from .wine import Wine
+from .yeast import Yeast
+
+__all__ = [
+    "F50",
+    "MCD3",
+    "MCD10",
+    "MOVL",
+    "SEG",
+    "WAV",
+    "Admission",
+    "Ant",
+    "Brazil",
+    "Concrete",
+    "Dow",
+    "Heart",
+    "Housing",
+    "Keijzer6",
+    "Multiplexer",
+    "Pagie1",
+    "Parity",
+    "Quartic",
+    "Tower",
+    "Vladislavleva4",
+    "Vowel",
+    "Wine",
+    "Yeast",
+]
+
+
+@deapx.hookimpl
+def deapx_register(registry: deapx.Registry) -> None:
+    generated = vladislavleva4, pagie1, keijzer6, quartic, parity, multiplexer, ant
+    regression = dow, tower, housing, f50, admission, concrete, wine
+    classification = heart, brazil, mcd, movl, seg, vowel, wav, yeast
+    for script in (*generated, *regression, *classification):
+        script.deapx_register(registry)
+    registry.add_problem("table", deapx.table_problem)

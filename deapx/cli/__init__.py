@@ -1,0 +1,31 @@
+"""The command line. It holds no logic of its own, and it alone installs signal handlers."""
+
+import signal
+import sys
+
+import typer
+
+from deapx.cli import compare, grammar, listing, report, reproduce, run
+from deapx.errors import DeapxError
+
+app = typer.Typer(
+    help="Genetic programming on DEAP, with plugins and a compiled engine.\n\nExample: deapx run pagie1 --seed 1",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,  # importing rich would double the time of --help
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+app.command("list")(listing.listing)
+for _command in (run.run, compare.compare, report.report, reproduce.reproduce, grammar.grammar):
+    app.command()(_command)
+
+
+def main(*arguments: str) -> None:
+    """Run `deapx`, with these arguments before those on the command line."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app([*arguments, *sys.argv[1:]], prog_name="deapx")
+    except DeapxError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

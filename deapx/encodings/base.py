@@ -1,7 +1,7 @@
 """What all encodings share: the shape of an encoding, of its individuals and of its operators."""
 
 import copy
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from deap import base
@@ -114,7 +114,7 @@ class Species(Protocol):
 def new_toolbox(
     species: Species,
     fitness: type,
-    operators: dict[str, Operator],
+    operators: Mapping[str, Operator],
     defaults: Iterable[str],
     mutations: Iterable[str],
 ) -> Toolbox:

@@ -108,6 +108,11 @@ def recognise(function: object, arity: int) -> Builtin | None:
     return builtin if builtin is not None and builtin.arity == arity else None
 
 
+def arity_if_known(function: object) -> int | None:
+    builtin = _BY_IDENTITY.get(id(function))
+    return builtin.arity if builtin else None
+
+
 class vectorised:
     """Declare that a primitive takes whole NumPy columns. Without this it is called row by row, on Python floats."""
 

@@ -1,0 +1,1 @@
+"""Kinds of problem. A problem builds a toolbox for an encoding."""

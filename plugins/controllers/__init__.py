@@ -1,0 +1,1 @@
+"""One controller a file. The first five are those of Batista, Rodrigues and Silva (2019)."""

@@ -29,7 +29,9 @@ def _cache_folder() -> str:
     Numba notices neither an edit to a callee in another file nor a change of bounds checking, so both are in the name.
     """
     here = Path(__file__).parent
-    sources = b"".join(path.read_bytes() for path in [here.parent / "code.py", *sorted(here.glob("*.py"))])
+    sources = b"".join(
+        path.read_bytes() for path in [here.parent / "code.py", here.parent / "layout.py", *sorted(here.glob("*.py"))]
+    )
     name = f"kernels-{hashlib.sha256(sources).hexdigest()[:12]}{'-checked' * bool(numba.config.BOUNDSCHECK)}"
     for parent in filter(None, (numba.config.CACHE_DIR, here / "__pycache__", platformdirs.user_cache_dir("deapx"))):
         folder = os.path.join(parent, name)

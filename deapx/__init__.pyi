@@ -1,0 +1,98 @@
+from . import testing
+from .cli import main
+from .data.remote import RemoteFile, RemoteTable
+from .data.splitting import split
+from .data.tables import read_table
+from .encodings.ge import GE, Genome, Grammar
+from .encodings.multitree import M3GP, MultiTree
+from .encodings.selection import select_tournament
+from .encodings.tree import Tree, TreeGP, tree_toolbox
+from .engine.primitives import aq, pdiv, plog, psqrt, rlog, vectorised
+from .errors import (
+    DataError,
+    DeapxError,
+    GrammarError,
+    OptionError,
+    PluginError,
+    ProgramError,
+    StorageError,
+    check_choice,
+    check_count,
+    check_number,
+    check_probability,
+)
+from .estimators import SymbolicClassifier, SymbolicRegressor
+from .hookspecs import hookimpl
+from .registry import Registry, default_registry
+from .runner.fronts import eaAdaptive, eaSimple
+from .runner.result import Result
+from .runner.start import run
+from .runner.state import Birth, Run
+from .study import Study, compare
+from .tasks.ant import Trail
+from .tasks.boolean import Boolean
+from .tasks.bundled import PresplitRegression, RemoteClassification, RemoteRegression
+from .tasks.classification import Classification
+from .tasks.problem import Model, Problem
+from .tasks.regression import Evaluator, Regression, regression_grammar
+from .tasks.tabular import table_problem
+
+__all__ = [
+    "GE",
+    "M3GP",
+    "Birth",
+    "Boolean",
+    "Classification",
+    "DataError",
+    "DeapxError",
+    "Evaluator",
+    "Genome",
+    "Grammar",
+    "GrammarError",
+    "Model",
+    "MultiTree",
+    "OptionError",
+    "PluginError",
+    "PresplitRegression",
+    "Problem",
+    "ProgramError",
+    "Registry",
+    "Regression",
+    "RemoteClassification",
+    "RemoteFile",
+    "RemoteRegression",
+    "RemoteTable",
+    "Result",
+    "Run",
+    "StorageError",
+    "Study",
+    "SymbolicClassifier",
+    "SymbolicRegressor",
+    "Trail",
+    "Tree",
+    "TreeGP",
+    "aq",
+    "check_choice",
+    "check_count",
+    "check_number",
+    "check_probability",
+    "compare",
+    "default_registry",
+    "eaAdaptive",
+    "eaSimple",
+    "hookimpl",
+    "main",
+    "pdiv",
+    "plog",
+    "psqrt",
+    "read_table",
+    "regression_grammar",
+    "rlog",
+    "run",
+    "select_tournament",
+    "split",
+    "table_problem",
+    "testing",
+    "tree_toolbox",
+    "vectorised",
+]

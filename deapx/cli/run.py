@@ -1,0 +1,83 @@
+"""`deapx run`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from deapx.errors import OptionError
+
+
+def run(
+    problem: Annotated[str, typer.Argument(help="A name from `deapx list`, a table, or file.py:Name.")],
+    algorithm: Annotated[str, Option(help="Such as lahc:history=100.")] = "generational",
+    encoding: Annotated[str | None, Option(help="tree, ge or multitree, with options.")] = None,
+    controller: Annotated[str | None, Option(help="Such as pop:penalty=0.95, or mine.py:Greedy.")] = None,
+    operators: Annotated[list[str] | None, Option(help="Their names, separated by commas.")] = None,
+    evaluations: Annotated[int | None, Option(help="The budget: 25,000 if there is no other limit.")] = None,
+    generations: Annotated[int | None, Option(help="How many follow the initial one.")] = None,
+    seconds: Annotated[float | None, Option(help="Begin no generation after this time.")] = None,
+    target: Annotated[str | None, Option(help="Stop at this fitness; or the name of a table's target.")] = None,
+    seed: Annotated[int, Option(help="The same seed gives the same run.")] = 0,
+    plugins: Annotated[list[str] | None, Option(help="file.py:Name of a further plugin. Repeatable.")] = None,
+    checkpoint: Annotated[Path | None, Option(help="Save to this file, and resume from it.")] = None,
+    initial: Annotated[list[str] | None, Option(help="A program to start from. Repeatable.")] = None,
+    threads: Annotated[int | None, Option(help="For large tables. Every core by default.")] = None,
+    verbose: Annotated[bool, Option("--verbose", help="Print a line for each generation.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print the result as one JSON object.")] = False,
+) -> None:
+    """Run one search, and print its formula and its errors beside the baselines.
+
+    Example: deapx run pagie1 --encoding ge --algorithm lahc:history=100 --evaluations 25000 --seed 1
+    """
+    import contextlib
+
+    import deapx
+
+    registry = deapx.default_registry()
+    watchers = [registry.create("controller", plugin) for plugin in plugins or ()]
+    if sys.stderr.isatty() and not verbose:
+        from deapx.cli.progress import ProgressBar
+
+        watchers.append(ProgressBar())
+    subject: Any = problem
+    try:
+        fitness = None if target is None else float(target)
+    except ValueError:
+        subject, fitness = registry.create("problem", problem, seed=seed, target=target), None
+        if getattr(subject, "prepare", None) is None:
+            raise OptionError(f"--target takes a fitness, or a table's column, not {target!r}.") from None
+    try:
+        with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
+            result = deapx.run(
+                subject,
+                algorithm,
+                encoding=encoding,
+                controller=controller,
+                operators=",".join(operators) if operators else None,
+                evaluations=evaluations,
+                generations=generations,
+                seconds=seconds,
+                target=fitness,
+                seed=seed,
+                plugins=watchers,
+                checkpoint=checkpoint,
+                initial=initial or (),
+                verbose=verbose,
+                threads=threads,
+            )
+    except KeyboardInterrupt as interrupt:
+        if (partial := getattr(interrupt, "result", None)) is not None:
+            print("Interrupted. The best so far:", file=sys.stderr)
+            _show(partial, as_json)
+        raise typer.Exit(130) from None
+    _show(result, as_json)
+
+
+def _show(result: Any, as_json: bool) -> None:
+    import json
+
+    # JSON has no infinity, so that becomes null.
+    print(json.dumps(json.loads(json.dumps(result.summary()), parse_constant=lambda _: None)) if as_json else result)

@@ -1,0 +1,129 @@
+"""How trees are made, joined, read and stored."""
+
+from functools import cached_property
+from random import random
+from typing import Any
+
+from deap import gp
+
+from deapx.encodings.tree.growth import Grower
+from deapx.encodings.tree.individual import Tree
+from deapx.engine import kernels
+from deapx.engine.code import WORD
+from deapx.engine.expression import Parser
+from deapx.engine.language import Language, ephemeral_with
+from deapx.errors import OptionError, ProgramError
+
+_replace = list.__setitem__  # without DEAP's checks, which cost more than the rest of an operator
+_ATTEMPTS = 200
+
+
+class Trees:
+    """The trees of one language, within limits on their height and size."""
+
+    def __init__(self, language: Language, max_height: int, max_size: int, heights: tuple[int, int]) -> None:
+        self.language, self.max_height, self.max_size, self.heights = language, max_height, max_size, heights
+        self.program, self.size = language.encode, len
+        self.grow = Grower(language).grow
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.language, self.max_height, self.max_size, self.heights)
+
+    def new(self, nodes: list[Any], code: bytes) -> Tree:
+        tree = Tree(nodes)
+        tree.keep_code(self.language, code)
+        return tree
+
+    def create(self, count: int) -> list[Tree]:
+        """Ramped half-and-half: each tree is full or grown, at even odds, to a height drawn evenly from `heights`."""
+        low, high = self.heights
+        return [self.random_tree(low + int(random() * (high - low + 1)), random() < 0.5, low > 0) for _ in range(count)]
+
+    def random_tree(self, height: int, full: bool, branch: bool = False) -> Tree:
+        """A tree within the limits. Whenever one comes out too large, the next try is a level lower."""
+        for attempt in range(_ATTEMPTS):
+            room = max(min(height, self.max_height) - attempt, 0)
+            tree = self.new(*self.grow(self.language.pset.ret, room, full, branch))
+            if self.fits(tree):
+                return tree
+        raise OptionError(f"No tree fits max_height={self.max_height} and max_size={self.max_size}: raise them.")
+
+    def fits(self, tree: Tree) -> bool:
+        return len(tree) <= self.max_size and kernels.shape.graft(tree.code, 0, tree.code, 0)[2] <= self.max_height
+
+    def end(self, tree: Any, start: int) -> int:
+        """Where the subtree at `start` ends."""
+        code = self.program(tree)
+        end: int = kernels.shape.graft(code, start, code, start)[0]
+        return end
+
+    def graft(self, tree: Any, at: int, donor: list[Any], donor_code: bytes, start: int) -> Tree | None:
+        """`tree` with the donor's subtree at `start` in place of its own at `at`, or None if that breaks a limit."""
+        code = self.program(tree)
+        end, donor_end, height = kernels.shape.graft(code, at, donor_code, start)
+        if height > self.max_height or len(tree) - end + at + donor_end - start > self.max_size:
+            return None
+        child = Tree(tree)
+        _replace(child, slice(at, end), donor[start:donor_end])
+        child.language = self.language
+        child.code = code[: at * WORD] + donor_code[start * WORD : donor_end * WORD] + code[end * WORD :]
+        return child
+
+    def relabel(self, tree: Any, at: int, node: Any) -> Tree:
+        """`tree` with another node of the same arity at `at`."""
+        code = self.program(tree)
+        child = self.new(tree, code[: at * WORD] + self.language.word(node) + code[(at + 1) * WORD :])
+        _replace(child, at, node)
+        return child
+
+    def from_pieces(self, pieces: list[tuple[Any, int, int]]) -> Tree | None:
+        """The tree made of these (tree, start, end) runs of nodes, or None if it breaks a limit."""
+        nodes, words = [], []
+        for tree, start, end in pieces:
+            nodes += tree[start:end]
+            words.append(self.program(tree)[start * WORD : end * WORD])
+        child = self.new(nodes, b"".join(words))
+        return child if self.fits(child) else None
+
+    @cached_property
+    def typed(self) -> bool:
+        return len(self.language.pset.primitives) > 1
+
+    def place_types(self, tree: Any) -> list[type]:
+        """The type that each node's parent asks for."""
+        kinds, waiting = [], [self.language.pset.ret]
+        for node in tree:
+            kinds.append(waiting.pop())
+            waiting += reversed(getattr(node, "args", ()))
+        return kinds
+
+    def place_type(self, tree: Any, at: int) -> type:
+        return self.place_types(tree)[at] if self.typed else self.language.pset.ret  # type: ignore[no-any-return]
+
+    def parse(self, text: str) -> Tree:
+        code = Parser(self.language.vocabulary, self.language.columns).parse(text)
+        tree = self.new(self.language.decode(code), code)
+        if not self.fits(tree):
+            raise ProgramError(f"{text[:60]!r} is past max_height={self.max_height} or max_size={self.max_size}.")
+        return tree
+
+    def dump(self, tree: Any) -> list[Any]:
+        """A name for each of the set's own nodes, and for each constant its ephemeral's name (or "") and value."""
+        return [self._dump_node(node) for node in tree]
+
+    def _dump_node(self, node: Any) -> Any:
+        if isinstance(type(node), gp.MetaEphemeral):
+            return [node.name, node.value]
+        name = node.value if isinstance(node, gp.Terminal) and node.conv_fct is str else node.name
+        return name if name in self.language.pset.mapping else ["", node.value]
+
+    def load(self, data: list[Any]) -> Tree:
+        mapping = self.language.pset.mapping
+        tree = Tree(mapping[entry] if isinstance(entry, str) else self._load_constant(*entry) for entry in data)
+        self.program(tree)
+        return tree
+
+    def _load_constant(self, name: str, value: Any) -> Any:
+        if name:
+            return ephemeral_with(self.language.pset.mapping[name], value)
+        return gp.Terminal(value, False, type(value) if self.typed else object)

@@ -1,0 +1,145 @@
+"""Names for problems, algorithms, encodings and controllers, gathered from entry points."""
+
+import functools
+import hashlib
+import importlib.machinery
+import importlib.metadata
+import importlib.util
+import inspect
+import os
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from deapx.errors import OptionError, PluginError, check_choice, suggestion
+from deapx.hookspecs import connect
+from deapx.specs import TABLE_SUFFIXES, parse_spec
+
+__all__ = ["KINDS", "Registry", "default_registry", "parse_spec"]
+
+KINDS = ("problem", "algorithm", "encoding", "controller")
+Factory = Callable[..., Any]
+
+
+class Registry:
+    """What `deapx_register` adds to. A factory is a class or function whose keyword arguments are the options."""
+
+    def __init__(self) -> None:
+        self._factories: dict[str, dict[str, Factory]] = {kind: {} for kind in KINDS}
+        self.broken: dict[str, str] = {}
+        """Installed plugins that could not be loaded, with the reason."""
+
+    def add_problem(self, name: str, factory: Factory) -> None:
+        """If the factory has an option `seed`, it defaults to the run's."""
+        self._add("problem", name, factory)
+
+    def add_algorithm(self, name: str, factory: Factory) -> None:
+        self._add("algorithm", name, factory)
+
+    def add_encoding(self, name: str, factory: Factory) -> None:
+        self._add("encoding", name, factory)
+
+    def add_controller(self, name: str, factory: Factory) -> None:
+        self._add("controller", name, factory)
+
+    def _add(self, kind: str, name: str, factory: Factory) -> None:
+        if not callable(factory) or parse_spec(name) != (name, {}):
+            raise PluginError(f"add_{kind} takes a name without colons and a class or function, not {name!r}.")
+        if self._factories[kind].setdefault(name, factory) is not factory:
+            raise PluginError(f"There is already a {kind} named {name!r}.")
+
+    def load(self, entry_point: importlib.metadata.EntryPoint) -> None:
+        """Add an installed plugin's names, all or none. If it is broken, the others still work."""
+        before = {kind: dict(factories) for kind, factories in self._factories.items()}
+        try:
+            plugin = entry_point.load()
+            connect([plugin() if isinstance(plugin, type) else plugin]).hook.deapx_register(registry=self)
+        except (Exception, SystemExit) as error:
+            self._factories = before
+            name = f"{entry_point.name} ({entry_point.value})"
+            self.broken[name] = f"{type(error).__name__}: {error}"
+            warnings.warn(f"The deapx plugin {name} is broken and left out. {self.broken[name]}", stacklevel=1)
+
+    def names(self, kind: str) -> list[str]:
+        return list(self._factories[check_choice("kind", kind, KINDS)])
+
+    def factory(self, kind: str, name: str) -> Factory:
+        """What is registered under a name, or what `file.py:Name` defines."""
+        if ".py:" in name:
+            return _from_file(*name.rsplit(":", 1))
+        if name in self.names(kind):
+            return self._factories[kind][name]
+        hint = f"Name the class too: {name}:Name." if name.endswith(".py") else suggestion(name, self.names(kind))
+        broken = "".join(f" The plugin {plugin} is broken: {reason}" for plugin, reason in self.broken.items())
+        raise OptionError(f"Unknown {kind} {name!r}. {hint}{broken}")
+
+    def create(self, kind: str, spec: Any, **defaults: Any) -> Any:
+        """The object for a spec, class or function. Any other object is returned as it is.
+
+        `defaults` fill in those options that the factory has and the spec does not give.
+        """
+        if isinstance(spec, str | os.PathLike):
+            name, options = parse_spec(os.fspath(spec))
+            if kind == "problem" and Path(name).suffix[1:].lower() in TABLE_SUFFIXES:
+                name, options = "table", {"path": name, **options}
+            factory = self.factory(kind, name)
+        elif isinstance(spec, type) or inspect.isfunction(spec):
+            name, options, factory = spec.__name__, {}, spec
+        else:
+            return spec
+        if not callable(factory):  # an object that a file defines
+            factory = functools.partial(lambda made: made, factory)
+        parameters = inspect.signature(factory).parameters
+        named = [
+            key for key, known in parameters.items() if known.kind not in (known.VAR_KEYWORD, known.VAR_POSITIONAL)
+        ]
+        if not any(known.kind == known.VAR_KEYWORD for known in parameters.values()):
+            for key in options.keys() - named:
+                raise OptionError(f"The {kind} {name} has no option {key!r}. {suggestion(key, named)}")
+        options = {key: value for key, value in defaults.items() if key in named} | options
+        for key in named:
+            if key not in options and parameters[key].default is inspect.Parameter.empty:
+                raise OptionError(f"The {kind} {name} needs the option {key}: write {name}:{key}=VALUE.")
+        return factory(**options)
+
+
+@functools.cache
+def default_registry() -> Registry:
+    """deapx's own plugins, then every installed one unless DEAPX_NO_AUTOLOAD is set."""
+    registry = Registry()
+    own = list(importlib.metadata.distribution("deapx").entry_points.select(group="deapx"))
+    installed = () if os.environ.get("DEAPX_NO_AUTOLOAD") else importlib.metadata.entry_points(group="deapx")
+    for entry_point in {point.value: point for point in (*own, *installed)}.values():
+        registry.load(entry_point)
+    return registry
+
+
+def _from_file(file: str, name: str) -> Any:
+    path = Path(file).expanduser().resolve()
+    if not path.is_file():
+        raise OptionError(f"There is no file {file} to take {name} from.")
+    module = _module(path, path.read_bytes())
+    if not hasattr(module, name):
+        defined = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
+        raise OptionError(f"{file} does not define {name!r}. {suggestion(name, defined)}")
+    return getattr(module, name)
+
+
+class _FreshLoader(importlib.machinery.SourceFileLoader):
+    def path_stats(self, path: str) -> Any:
+        raise OSError  # turns the bytecode cache off: it misses an edit of equal length within the same second
+
+
+@functools.cache
+def _module(path: Path, source: bytes) -> ModuleType:
+    """The file is run once for each content that it has."""
+    name = f"{path.stem}_{hashlib.sha256(source).hexdigest()[:8]}".replace(".", "_")
+    loader = _FreshLoader(name, str(path))
+    spec: Any = importlib.util.spec_from_file_location(name, path, loader=loader)
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    sys.path.append(str(path.parent))  # as a script would, it may import its neighbours
+    loader.exec_module(module)
+    return module

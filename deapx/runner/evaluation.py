@@ -1,0 +1,77 @@
+"""Giving individuals their fitness, through the toolbox."""
+
+import math
+from collections.abc import Iterator, Sequence
+from operator import mul
+from typing import Any
+
+from deapx.encodings.base import Individual, Toolbox
+from deapx.engine.scorer import Scorer, bare_scorer, unwrapped
+from deapx.errors import OptionError
+
+
+class Evaluation:
+    """`scorer` is set only if calling it is just what the toolbox's `map` and `evaluate` would do."""
+
+    def __init__(self, toolbox: Toolbox) -> None:
+        if not callable(getattr(toolbox, "evaluate", None)):
+            raise OptionError('The toolbox has no `evaluate`. Add one: toolbox.register("evaluate", function).')
+        self.map, self.evaluate = toolbox.map, toolbox.evaluate
+        mapper = unwrapped(self.map)
+        plain = mapper is map or getattr(mapper, "__func__", None) is Scorer.map
+        self.scorer = bare_scorer(self.evaluate) if plain else None
+        self.weights: tuple[float, ...] = ()
+
+    def learn_weights(self, individual: Individual) -> None:
+        weights = getattr(getattr(individual, "fitness", None), "weights", None)
+        if not weights or 0 in weights:
+            raise OptionError(
+                f"Individuals need a `fitness` with non-zero weights, and this {type(individual).__name__} has none. "
+                'Make them with creator.create("Individual", list, fitness=creator.FitnessMin).'
+            )
+        self.weights = tuple(weights)
+        if self.scorer is not None and len(self.scorer.objective.worst) != len(weights):
+            self.scorer = None  # the general way names the fault
+
+    def each(self, individuals: Sequence[Individual]) -> Iterator[Individual]:
+        """Evaluate, and yield each individual as soon as it has its fitness."""
+        if self.scorer is None:
+            return self._through_toolbox(individuals)
+        weights = self.weights
+        if len(weights) == 1:
+            weight = weights[0]
+            for individual, (value,) in zip(individuals, self.scorer.many(individuals), strict=True):
+                individual.fitness.wvalues = (value * weight,)
+        else:
+            for individual, values in zip(individuals, self.scorer.many(individuals), strict=True):
+                individual.fitness.wvalues = tuple(map(mul, values, weights))
+        return iter(individuals)
+
+    def one(self, individual: Individual, limit: float) -> None:
+        """An individual whose cost is seen to pass `limit` may get the worst fitness in place of its own."""
+        if self.scorer is None or len(self.weights) > 1:
+            next(self.each([individual]))
+        else:
+            values = self.scorer.within(individual, limit if self.weights[0] == -1 else math.inf)
+            individual.fitness.wvalues = (-math.inf if values is None else values[0] * self.weights[0],)
+
+    def _through_toolbox(self, individuals: Sequence[Individual]) -> Iterator[Individual]:
+        for individual, values in zip(individuals, self.map(self.evaluate, individuals), strict=True):
+            self.assign(individual, values)
+            yield individual
+
+    def assign(self, individual: Individual, values: Any) -> None:
+        """NaN becomes the worst value, since it would make every comparison false."""
+        try:
+            fits, has_nan = len(values) == len(self.weights), any(map(math.isnan, values))
+        except TypeError:
+            fits = False
+        if not fits:
+            raise OptionError(
+                f"toolbox.evaluate must return a tuple of {len(self.weights)} number{'s' * (len(self.weights) > 1)}, "
+                f"one for each weight, not {values!r:.80}. Is a comma missing, as in `return error,`?"
+            )
+        if has_nan:
+            pairs = zip(values, self.weights, strict=True)
+            values = tuple(value if value == value else -math.inf * weight for value, weight in pairs)
+        individual.fitness.values = values

@@ -1,0 +1,80 @@
+"""Drop-in replacements for `deap.algorithms.eaSimple`."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from deapx.encodings.base import Individual, Toolbox
+from deapx.errors import OptionError, check_count
+from deapx.registry import default_registry
+from deapx.runner.limits import Limits
+from deapx.runner.loop import drive, exclusive
+from deapx.runner.start import plugin_list
+from deapx.runner.state import Run
+from deapx.runner.variation import variations
+
+
+def eaSimple(
+    population: list[Individual],
+    toolbox: Toolbox,
+    cxpb: float,
+    mutpb: float,
+    ngen: int,
+    stats: Any = None,
+    halloffame: Any = None,
+    verbose: bool = __debug__,
+    *,
+    elite: int = 0,
+    plugins: Iterable[object] = (),
+) -> tuple[list[Individual], Any]:
+    """DEAP's `eaSimple`, with elites and plugins that watch. Under one seed it gives what DEAP's gives."""
+    options = {"cxpb": cxpb, "mutpb": mutpb, "elite": elite}
+    return _evolve(population, toolbox, "easimple", options, None, None, ngen, stats, halloffame, verbose, plugins)
+
+
+def eaAdaptive(
+    population: list[Individual],
+    toolbox: Toolbox,
+    controller: Any,
+    ngen: int,
+    stats: Any = None,
+    halloffame: Any = None,
+    verbose: bool = __debug__,
+    *,
+    operators: Iterable[str] | Mapping[str, int] | None = None,
+    elite: int = 1,
+    plugins: Iterable[object] = (),
+) -> tuple[list[Individual], Any]:
+    """Like `eaSimple`, but each child comes from one operator, whose probability the controller sets."""
+    rest = ngen, stats, halloffame, verbose, plugins
+    return _evolve(population, toolbox, "generational", {"elite": elite}, controller, operators, *rest)
+
+
+def _evolve(
+    population: list[Individual],
+    toolbox: Toolbox,
+    name: str,
+    options: dict[str, Any],
+    controller: Any,
+    operators: Iterable[str] | Mapping[str, int] | None,
+    ngen: int,
+    stats: Any,
+    halloffame: Any,
+    verbose: bool,
+    plugins: Iterable[object],
+) -> tuple[list[Individual], Any]:
+    if not len(population):
+        raise OptionError("The population is empty. Make one first: toolbox.population(n=300).")
+    limits = Limits(generations=check_count("ngen", ngen, 0))
+    algorithm = default_registry().factory("algorithm", name)(population=len(population), **options)
+    controller = default_registry().create("controller", controller)
+    chosen = variations(toolbox, operators, False, controller)
+    run = Run(toolbox, chosen, limits, controller, plugin_list(plugins), population, halloffame=halloffame)
+    shown = [] if controller is None else [f"p_{operator}" for operator in run.operators]
+    run.logbook.header = ["gen", "nevals", *(stats.fields if stats else ()), *shown]
+    with exclusive(None):
+        try:
+            drive(run, algorithm, stats, verbose)
+        finally:
+            if len(run.population) == len(population):
+                population[:] = run.population
+    return population, run.logbook

@@ -1,0 +1,58 @@
+"""When a run stops."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from deapx.errors import check_count, check_number
+
+if TYPE_CHECKING:
+    from deapx.runner.state import Run
+
+DEFAULT_EVALUATIONS = 25_000
+IDLE_GENERATIONS = 1000
+
+
+class BudgetSpent(BaseException):
+    """Ends a generation that does not fit. No `except Exception` in an algorithm can swallow it."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The first limit to be reached ends the run."""
+
+    evaluations: int | None = None
+    generations: int | None = None
+    seconds: float | None = None
+    target: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.evaluations is not None:
+            check_count("evaluations", self.evaluations)
+        if self.generations is not None:
+            check_count("generations", self.generations, 0)
+        if self.seconds is not None:
+            check_number("seconds", self.seconds, 0)
+        if self.target is not None:
+            check_number("target", self.target)
+
+    @property
+    def budget(self) -> float:
+        """The most evaluations that the run may spend."""
+        return DEFAULT_EVALUATIONS if self == Limits() else self.evaluations or math.inf
+
+    def reached(self, run: "Run") -> str | None:
+        """The reason to stop after a whole generation, if there is one."""
+        fitness = run.best.fitness
+        if self.target is not None and fitness.wvalues[0] >= self.target * fitness.weights[0]:
+            return "target"
+        if self.generations is not None and run.generation >= self.generations:
+            return "generations"
+        if run.evaluations >= self.budget:
+            return "evaluations"
+        if self.seconds is not None and run.seconds >= self.seconds:
+            return "seconds"
+        earlier = run.logbook[-1 - IDLE_GENERATIONS : -IDLE_GENERATIONS]
+        if self.generations is None and earlier and earlier[0]["evaluations"] == run.evaluations:
+            return "stalled"
+        return None

@@ -1,0 +1,74 @@
+"""The operators' probabilities."""
+
+import math
+from bisect import bisect
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from random import random
+from typing import Any
+
+from deapx.errors import suggestion
+
+
+class Odds:
+    """Draws operators, and remembers with what probabilities it has drawn since the generation began."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self.steered = False
+        self.restore(dict.fromkeys(names, 1 / len(names)))
+        self.new_generation()
+
+    def restore(self, probabilities: dict[str, float]) -> None:
+        # Plugins see `shown`. If one edits it in place, it no longer equals `_in_force`, and `draw` notices.
+        self.shown, self._in_force = probabilities, probabilities.copy()
+        self._bounds = list(accumulate(probabilities.values()))
+
+    def new_generation(self) -> None:
+        self._draws = 0  # with the probabilities now in force
+        self._earlier: list[tuple[int, dict[str, float]]] = []
+
+    def assign(self, weights: Any) -> None:
+        """Check and normalise. Raises a ValueError that says what is wrong."""
+        if type(weights) is dict and len(weights) == len(self.names) and weights.keys() == self._in_force.keys():
+            values = list(map(weights.__getitem__, self.names))
+        elif isinstance(weights, Mapping):
+            for name in weights.keys() - self._in_force.keys():
+                raise ValueError(f"the run has no operator {name!r}. {suggestion(str(name), self.names)}")
+            values = [weights.get(name, 0.0) for name in self.names]
+        else:
+            values = list(weights) if hasattr(weights, "__len__") else []
+            if len(values) != len(self.names):
+                raise ValueError(f"give a weight for each of {list(self.names)}, as a dict or in that order.")
+        try:
+            total = math.fsum(values)
+        except (TypeError, ValueError, OverflowError):
+            total = math.nan
+        if not 0 < total < math.inf or min(values) < 0:
+            raise ValueError("weights must be finite numbers, none of them negative and not all 0.")
+        if self._draws:
+            self._earlier.append((self._draws, self._in_force))
+        self._draws, self.steered = 0, True
+        self.restore({name: float(value) / total for name, value in zip(self.names, values, strict=True)})
+
+    @property
+    def edited(self) -> bool:
+        return self.shown != self._in_force
+
+    def draw(self) -> int:
+        """The position of an operator."""
+        self._draws += 1
+        return bisect(self._bounds, random() * self._bounds[-1])
+
+    def count_choice(self, name: str) -> None:
+        """A plugin has chosen for itself, which is a draw with probability 1."""
+        self._earlier.append((1, {name: 1.0}))
+        self.steered = True
+
+    def used(self) -> dict[str, float]:
+        """The mean over this generation's draws."""
+        spells = [*self._earlier, (self._draws, self._in_force)] if self._draws else self._earlier
+        if len(spells) < 2:
+            return dict.fromkeys(self.names, 0.0) | (spells[0][1] if spells else self._in_force)
+        total = sum(draws for draws, _ in spells)
+        return {name: sum([draws * odds.get(name, 0.0) for draws, odds in spells]) / total for name in self.names}

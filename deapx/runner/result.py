@@ -1,0 +1,80 @@
+"""What a run returns."""
+
+import html
+from functools import cached_property
+from typing import Any
+
+from deapx.errors import OptionError
+from deapx.runner.logbook import size_function
+from deapx.runner.state import Run
+
+
+class Result:
+    """The outcome of a run. For a problem, `train`, `test` and `formula` are those of the whole model."""
+
+    def __init__(self, run: Run) -> None:
+        self.best = run.toolbox.clone(run.best)
+        """The best individual ever evaluated."""
+        self.population, self.logbook = run.population, run.logbook
+        self.evaluations, self.stop_reason, self.seconds = run.evaluations, run.stop_reason, run.seconds
+        self.operators, self.size, self.problem = run.operators, size_function(run)(run.best), run.problem
+        self.model = None if run.problem is None else run.toolbox.model(run.best)
+        self.notes = list(getattr(run.problem, "notes", ()))
+        self.metric: str = "fitness" if run.problem is None else run.problem.metric
+        self.maximise: bool = run.best.fitness.weights[0] > 0 if run.problem is None else run.problem.maximise
+
+    @property
+    def train(self) -> float:
+        """RMSE, accuracy (0 to 1) or score on the training cases. For a bare toolbox, the first objective."""
+        return float(self.best.fitness.values[0] if self.model is None else self.model.train)
+
+    @property
+    def test(self) -> float | None:
+        """The same on the test rows, if there are any."""
+        return None if self.model is None else self.model.test
+
+    @property
+    def formula(self) -> str:
+        return str(self.best if self.model is None else self.model.formula)
+
+    @cached_property
+    def baselines(self) -> dict[str, dict[str, float | None]]:
+        """`train` and `test` of a "constant" and a "linear" model, for problems on data."""
+        return {} if self.problem is None else dict(self.problem.baselines())
+
+    def predict(self, X: Any) -> Any:
+        """The model's prediction for each row of X."""
+        if self.model is None:
+            raise OptionError("Only the run of a problem has a model. For your own toolbox, use result.best.")
+        return self.model.predict(X)
+
+    def summary(self) -> dict[str, Any]:
+        """The result as plain data."""
+        names = "formula", "metric", "train", "test", "baselines", "size", "evaluations", "seconds", "stop_reason"
+        return {name: getattr(self, name) for name in (*names, "notes")}
+
+    def _scores(self) -> list[list[str]]:
+        parts = ["train"] if self.test is None else ["train", "test"]
+        scores = {"deapx": {"train": self.train, "test": self.test}, **self.baselines}
+        return [
+            [self.metric, *parts],
+            *([name, *(f"{row[part]:.5g}" for part in parts)] for name, row in scores.items()),
+        ]
+
+    def _footer(self) -> str:
+        return (
+            f"size {self.size}, {self.evaluations:,} evaluations in {self.seconds:.2f} s, stopped: {self.stop_reason}"
+        )
+
+    def __repr__(self) -> str:
+        table = [f"{name:<10}" + "".join(f"{cell:>12}" for cell in cells) for name, *cells in self._scores()]
+        return "\n".join([*(f"Note: {note}" for note in self.notes), self.formula, "", *table, "", self._footer()])
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
+            for tag, row in zip(["th", "td", "td", "td"], self._scores(), strict=False)
+        )
+        formula = f'<pre style="white-space: pre-wrap">{html.escape(self.formula)}</pre>'
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
+        return f"{notes}{formula}<table>{rows}</table><p>{html.escape(self._footer())}</p>"

@@ -1,0 +1,119 @@
+"""`deapx.run`: from names and options to a run."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from deap import base
+
+from deapx.encodings.base import Individual, Toolbox
+from deapx.engine.threads import using_threads
+from deapx.errors import OptionError, check_count
+from deapx.registry import default_registry
+from deapx.runner.limits import Limits
+from deapx.runner.logbook import COLUMNS
+from deapx.runner.loop import drive, exclusive
+from deapx.runner.result import Result
+from deapx.runner.state import Run
+from deapx.runner.variation import variations
+
+
+def run(
+    problem: Any,
+    algorithm: Any = "generational",
+    *,
+    encoding: Any = None,
+    controller: Any = None,
+    operators: Iterable[str] | Mapping[str, int] | None = None,
+    evaluations: int | None = None,
+    generations: int | None = None,
+    seconds: float | None = None,
+    target: float | None = None,
+    seed: int | None = None,
+    plugins: Iterable[object] = (),
+    checkpoint: str | os.PathLike[str] | None = None,
+    initial: Iterable[str | Individual] = (),
+    stats: Any = None,
+    halloffame: Any = None,
+    verbose: bool = False,
+    threads: int | None = None,
+) -> Result:
+    """Run an algorithm on a problem or on any DEAP toolbox.
+
+    Args:
+        problem: A name such as "pagie1", a table's path, a problem object or a toolbox.
+        algorithm: A name with options, such as "lahc:history=100", or an object.
+        encoding: For a problem: "tree", "ge", "multitree" or an object. By default trees, if the problem allows them.
+        controller: What sets the operators' probabilities, which otherwise are equal.
+        operators: Aliases in the toolbox, or a dict from each to its number of parents.
+        evaluations: The budget, which is never exceeded. It is 25,000 if no limit at all is given.
+        generations: How many follow the initial one.
+        seconds: No generation begins after this time.
+        target: Stop after the generation in which the first objective of the fitness reaches this.
+        seed: Makes the run repeatable, and leaves the global generators as they were.
+        plugins: Objects with hooks.
+        checkpoint: A file to save to, and to resume from if it exists.
+        initial: Programs, as text or as individuals, to begin with.
+        stats: A `tools.Statistics` for the logbook.
+        halloffame: A `tools.HallOfFame` to update.
+        verbose: Print each row of the logbook.
+        threads: For large tables. By default every core, but one in a worker process.
+    """
+    limits = Limits(evaluations, generations, seconds, target)
+    seed = None if seed is None else check_count("seed", seed, 0)
+    threads = None if threads is None else check_count("threads", threads)
+    algorithm, controller = _create("algorithm", algorithm), _create("controller", controller)
+    if not (hasattr(algorithm, "start") and hasattr(algorithm, "step")):
+        raise OptionError(f"algorithm must be a name, or an object with start(run) and step(run), not {algorithm!r}.")
+    plugins = plugin_list(plugins)
+    initial = [initial] if isinstance(initial, str) else list(initial)
+    with exclusive(seed), using_threads(threads):
+        problem = _create("problem", problem, seed=seed or 0)
+        encoding = _encoding(problem, encoding, algorithm)
+        toolbox = problem if encoding is None else problem.toolbox(encoding)
+        block = getattr(algorithm, "block", None)
+        chosen = variations(toolbox, operators, block is not None, controller)
+        starts = [_starting_individual(toolbox, program) for program in initial]
+        state = Run(toolbox, chosen, limits, controller, plugins, starts, block, halloffame)
+        state.logbook.header = COLUMNS + [field for field in (stats.fields if stats else ()) if field not in COLUMNS]
+        if checkpoint is None:
+            return drive(state, algorithm, stats, verbose)
+        from deapx.runner.checkpoint import Checkpoint
+
+        settings = {"problem": problem, "encoding": encoding, "seed": seed, "initial": list(map(str, starts))}
+        return drive(state, algorithm, stats, verbose, Checkpoint(checkpoint, state, algorithm, stats, settings))
+
+
+def plugin_list(plugins: Any) -> list[object]:
+    if not isinstance(plugins, Iterable) or isinstance(plugins, str):
+        raise OptionError(f"plugins must be a list of objects with hooks: write plugins=[...], not {plugins!r}.")
+    return list(plugins)
+
+
+def _create(kind: str, spec: Any, **defaults: Any) -> Any:
+    return None if spec is None else default_registry().create(kind, spec, **defaults)
+
+
+def _encoding(problem: Any, spec: Any, algorithm: object) -> Any:
+    """None for a toolbox."""
+    if isinstance(problem, base.Toolbox):
+        if spec is not None:
+            raise OptionError("A toolbox already has its individuals and operators: encoding is for problems alone.")
+        return None
+    if not hasattr(problem, "toolbox"):
+        raise OptionError(f"problem must be a name, a problem object or a DEAP toolbox, not {problem!r:.80}.")
+    encoding = _create("encoding", spec or getattr(problem, "default_encoding", "tree"))
+    defaults = getattr(algorithm, "encoding_defaults", {}).get(type(encoding))
+    return encoding.with_defaults(**defaults) if defaults else encoding
+
+
+def _starting_individual(toolbox: Toolbox, program: str | Individual) -> Individual:
+    if not isinstance(program, str):
+        if not hasattr(program, "fitness"):
+            raise OptionError(f"initial takes programs as text, or individuals with a fitness, not {program!r:.80}.")
+        individual = toolbox.clone(program)
+        del individual.fitness.values  # it may have been earned on another problem
+        return individual
+    if not hasattr(toolbox, "parse"):
+        raise OptionError("This toolbox has no `parse` to read a program with. Give individuals in `initial`.")
+    return toolbox.parse(program)

@@ -1,0 +1,305 @@
+"""`Run`: what algorithms drive and plugins watch."""
+
+import math
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from operator import neg
+from typing import Any
+
+from deap import tools
+
+from deapx.encodings.base import Individual, Toolbox
+from deapx.encodings.selection import fittest, select_tournament
+from deapx.errors import OptionError, PluginError, suggestion
+from deapx.hookspecs import connect, plugin_name
+from deapx.runner.evaluation import Evaluation
+from deapx.runner.limits import BudgetSpent, Limits
+from deapx.runner.odds import Odds
+from deapx.runner.variation import Variation
+
+INF = math.inf
+_NO_MATES: Iterator[Individual] = iter(())
+
+
+class Birth:
+    """A child, with the name of the operator and the parents that made it.
+
+    Once it is evaluated, `improved` says whether it is strictly better than its parents' mean. A `fallback` is a copy
+    that stands in for a child over a size limit, and is never an improvement.
+    """
+
+    __slots__ = ("child", "fallback", "improved", "operator", "parents")
+
+    def __init__(self, operator: str, parents: Sequence[Individual], child: Individual, fallback: bool = False) -> None:
+        self.operator = operator
+        self.parents = parents
+        self.child = child
+        self.fallback = fallback
+        self.improved = False
+
+    def follow(self, earlier: "Birth") -> None:
+        """Make this the second step of `earlier`, whose unevaluated child was varied again."""
+        self.operator, self.parents = f"{earlier.operator}+{self.operator}", earlier.parents
+        self.fallback &= earlier.fallback
+
+    def __repr__(self) -> str:
+        return f"Birth({self.operator!r}, improved={self.improved})"
+
+
+class Run:
+    """A search in progress. Every individual that it evaluates gets a number of its own, `individual.uid`.
+
+    Individuals that have a fitness are shared, not copied: clone one before you change it.
+    """
+
+    def __init__(
+        self,
+        toolbox: Toolbox,
+        variations: Sequence[Variation],
+        limits: Limits,
+        controller: object = None,
+        plugins: Sequence[object] = (),
+        initial: Sequence[Individual] = (),
+        block: int | None = None,
+        halloffame: Any = None,
+    ) -> None:
+        self.toolbox, self.problem = toolbox, getattr(toolbox, "problem", None)
+        self.limits, self.controller, self.plugins, self.halloffame = limits, controller, plugins, halloffame
+        self.operators = tuple(variation.name for variation in variations)
+        self.parents = {variation.name: variation.parents for variation in variations}
+        """How many parents each operator takes."""
+        self.generation = self.evaluations = 0
+        self.population: list[Individual] = []
+        self.best: Individual = None
+        """The best individual ever evaluated."""
+        self.births: list[Birth] = []
+        """Those of this generation that have been evaluated."""
+        self.logbook = tools.Logbook()
+        self.stop_reason: str | None = None
+
+        # What follows is for the runner alone.
+        everyone = [*([] if controller is None else [controller]), *plugins]
+        self.hooks = connect(everyone).hook
+        self.odds, self.evaluation = Odds(self.operators), Evaluation(toolbox)
+        self.started, self.next_uid = time.perf_counter(), 0
+        self.columns: dict[str, Any] = {}
+        self.newcomers: list[Individual] = []  # this generation's, kept only for a hall of fame
+        self._variations, self._initial, self._block, self._budget = variations, initial, block, limits.budget
+        self._waiting: list[Birth] = []
+        self._leader: tuple[object, Individual] = None, None
+        self._choose = self.hooks.deapx_choose_operator if self.hooks.deapx_choose_operator.get_hookimpls() else None
+        self._report = self.hooks.deapx_after_offspring if self.hooks.deapx_after_offspring.get_hookimpls() else None
+        seen = self._report or halloffame is not None or any(getattr(each, "reads_births", True) for each in everyone)
+        self._may_give_up = not seen
+
+    # For plugins
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        """The chance of each operator. Assign any weights, as a dict or in the order of `operators`."""
+        return self.odds.shown
+
+    @probabilities.setter
+    def probabilities(self, weights: Any) -> None:
+        try:
+            self.odds.assign(weights)
+        except ValueError as error:
+            frame = sys._getframe(1)
+            caller = frame.f_locals.get("self")
+            who = frame.f_code.co_qualname if caller is None else "A plugin" if caller is self else plugin_name(caller)
+            raise PluginError(f"{who} set the probabilities to {weights!r:.200}, but {error}") from None
+
+    @property
+    def seconds(self) -> float:
+        """Since the run began, those before a resume included."""
+        return time.perf_counter() - self.started
+
+    @property
+    def generation_size(self) -> int:
+        """The size of the population, or the steps in a hill climber's block."""
+        return self._block or len(self.population)
+
+    @property
+    def leader(self) -> Individual:
+        """The best of the current population."""
+        if self._leader[0] is not self.population:
+            self._leader = self.population, self.elites(1)[0]
+        return self._leader[1]
+
+    def cost(self, individual: Individual) -> float:
+        """The first objective, signed so that lower is better whichever way the fitness is weighted."""
+        cost: float = -individual.fitness.wvalues[0]
+        return cost
+
+    def costs(self, individual: Individual) -> tuple[float, ...]:
+        """All objectives, signed in the same way."""
+        values = individual.fitness.wvalues
+        return (-values[0],) if len(values) == 1 else tuple(map(neg, values))
+
+    def log(self, **columns: Any) -> None:
+        """Add columns to this generation's row of the logbook."""
+        (self.logbook[-1] if len(self.logbook) > self.generation else self.columns).update(columns)
+
+    def stop(self, reason: str = "stopped") -> None:
+        """End the run after this generation."""
+        self.stop_reason = self.stop_reason or str(reason)
+
+    # For algorithms
+
+    def populate(self, count: int) -> list[Individual]:
+        """Evaluated individuals: all of the run's initial ones, then random ones up to `count`."""
+        toolbox, missing = self.toolbox, count - len(self._initial)
+        if missing <= 0:
+            made = []
+        elif hasattr(toolbox, "population"):
+            made = toolbox.population(n=missing)
+        elif hasattr(toolbox, "individual"):
+            made = [toolbox.individual() for _ in range(missing)]
+        else:
+            raise OptionError("The toolbox cannot make individuals. Register `individual` or `population`.")
+        individuals = [*self._initial, *made]
+        if not individuals:
+            raise OptionError("The population is empty: toolbox.population(n=...) must return n individuals.")
+        self.evaluation.learn_weights(individuals[0])
+        self.population = self.population or individuals
+        for individual in individuals:
+            if individual.fitness.valid:
+                self.evaluation.assign(individual, individual.fitness.values)
+                self._admit(individual)
+        self.evaluate(individuals)
+        return individuals
+
+    def select(self, count: int, tournament: int | None = None) -> list[Individual]:
+        """Parents from tournaments of the given size, or else from the toolbox's `select`, or from tournaments of 5."""
+        if tournament is None and hasattr(self.toolbox, "select"):
+            return list(self.toolbox.select(self.population, count))
+        return select_tournament(self.population, count, tournament or 5)
+
+    def selection(self, tournament: int | None = None) -> Iterator[Individual]:
+        """As many parents as are asked for, selected a populationful at a time."""
+        return chain.from_iterable(iter(lambda: self.select(len(self.population), tournament), []))
+
+    def elites(self, count: int) -> list[Individual]:
+        """The best of the population, best first."""
+        return [self.population[position] for position in fittest(self.population, count)]
+
+    def breed(self, parent: Individual, mates: Iterator[Individual] = _NO_MATES) -> Individual:
+        """Choose an operator and make one child. It is sure to have a fitness only after the next `evaluate`."""
+        if self.evaluations + len(self._waiting) >= self._budget:
+            self.evaluate()
+            raise BudgetSpent
+        birth = self._conceive(parent, mates)
+        if self._report:
+            self._deliver(birth, INF)
+        else:
+            self._waiting.append(birth)
+        return birth.child
+
+    def neighbour(self, parent: Individual, limit: float = INF) -> Individual:
+        """Choose a mutation and make one evaluated child.
+
+        Giving `limit` is a promise to discard a child of a greater cost, so its evaluation may be cut short.
+        """
+        if self.evaluations >= self._budget:
+            raise BudgetSpent
+        birth = self._conceive(parent, _NO_MATES)
+        # A child between the limit and its parent would still count as a success, or even be the best ever.
+        self._deliver(birth, max(limit, -parent.fitness.wvalues[0]) if self._may_give_up else INF)
+        return birth.child
+
+    def apply(self, operator: str, *parents: Individual) -> list[Birth]:
+        """Apply an operator, for one birth in place of each parent. They count only once given to `evaluate`."""
+        children = self._variations[self.operators.index(operator)].children(parents, len(parents))
+        return [Birth(operator, parents, *child) for child in children]
+
+    def evaluate(self, individuals: Iterable[Individual] = (), births: Iterable[Birth] = ()) -> None:
+        """Give a fitness to all children bred so far, to these births, and to those individuals that have none."""
+        due, self._waiting = [*self._waiting, *births], []
+        room = self._budget - self.evaluations
+        if len(due) > room:
+            self.evaluate(births=due[: int(room)])
+            raise BudgetSpent
+        if self._report:
+            for birth in due:
+                self._deliver(birth, INF)
+        elif due:
+            for birth, _ in zip(due, self.evaluation.each([birth.child for birth in due]), strict=True):
+                self._record(birth)
+        unfit = [individual for individual in individuals if not individual.fitness.wvalues]
+        affordable = unfit[: int(min(len(unfit), room - len(due)))]
+        for individual in self.evaluation.each(affordable) if affordable else ():
+            self.evaluations += 1
+            self._admit(individual)
+        if len(affordable) < len(unfit):
+            raise BudgetSpent
+
+    def pruned(self, population: list[Individual]) -> list[Individual]:
+        """The population, with its best individual rid of each part without which it is no worse.
+
+        This needs `toolbox.prune(individual, position)`, which gives a new individual, or None past the last part.
+        """
+        if not hasattr(self.toolbox, "prune"):
+            return population
+        [place], position = fittest(population, 1), 0
+        best = population[place]
+        while (smaller := self.toolbox.prune(best, position)) is not None:
+            smaller.fitness = type(best.fitness)()
+            self.evaluate([smaller])
+            if self.cost(smaller) <= self.cost(best):
+                best, smaller.uid = smaller, best.uid
+            else:
+                position += 1
+        return [*population[:place], best, *population[place + 1 :]]
+
+    def _conceive(self, parent: Individual, mates: Iterator[Individual]) -> Birth:
+        if self._choose and (name := self._choose(run=self, parent=parent)) is not None:
+            variation = self._chosen(name)
+        else:
+            if self.odds.edited:
+                self.probabilities = self.odds.shown
+            variation = self._variations[self.odds.draw()]
+        count = variation.parents
+        parents = (
+            (parent,) if count == 1 else (parent, next(mates)) if count == 2 else (parent, *islice(mates, count - 1))
+        )
+        if type(parent) is type(parents[-1]) is variation.makes and not parent.__dict__:
+            if (child := variation.direct.child(*parents)) is None:
+                return Birth(variation.name, parents, *variation.finish(child, parent))
+            child.fitness = type(parent.fitness)()
+            return Birth(variation.name, parents, child)
+        return Birth(variation.name, parents, *variation.children(parents, 1)[0])
+
+    def _chosen(self, name: Any) -> Variation:
+        if not isinstance(name, str) or name not in self.parents:
+            hooks = self.hooks.deapx_choose_operator.get_hookimpls()
+            who = " or ".join(plugin_name(hook.plugin) for hook in hooks)
+            raise PluginError(f"{who} chose {name!r}, which is no operator. {suggestion(str(name), self.operators)}")
+        self.odds.count_choice(name)
+        return self._variations[self.operators.index(name)]
+
+    def _deliver(self, birth: Birth, limit: float) -> None:
+        self.evaluation.one(birth.child, limit)
+        self._record(birth)
+        if self._report:
+            self._report(run=self, birth=birth)
+
+    def _record(self, birth: Birth) -> None:
+        child, parents = birth.child, birth.parents
+        self.evaluations += 1
+        self._admit(child)
+        value, mean = child.fitness.wvalues[0], parents[0].fitness.wvalues[0]
+        if len(parents) == 2:
+            mean = (mean + parents[1].fitness.wvalues[0]) / 2
+        elif len(parents) > 2:
+            mean += sum(parent.fitness.wvalues[0] - mean for parent in parents) / len(parents) if mean > -INF else 0
+        birth.improved = bool(mean < value < INF and not birth.fallback)
+        self.births.append(birth)
+
+    def _admit(self, individual: Individual) -> None:
+        self.next_uid = individual.uid = self.next_uid + 1
+        if self.best is None or individual.fitness.wvalues > self.best.fitness.wvalues:
+            self.best = individual
+        if self.halloffame is not None:
+            self.newcomers.append(individual)

@@ -1,0 +1,48 @@
+"""The text `name:key=value,key=value`, which selects and configures a plugin."""
+
+import re
+from typing import Any
+
+from deapx.errors import OptionError
+
+MAX_SPEC = 100_000
+TABLE_SUFFIXES = ("csv", "tsv", "txt", "dat", "data", "xlsx", "parquet")
+
+# A file's path may hold colons of its own, so it runs up to its suffix.
+_NAME = re.compile(rf"(.+?\.py:\w+|[^=]+?\.(?:{'|'.join(TABLE_SUFFIXES)})|[^:]*)\s*(?::(.*)|$)", re.DOTALL | re.I)
+_OPTION = re.compile(r"""\s*(\w++)\s*+=\s*+("[^"]*+"|'[^']*+'|\[[^\]]*+\]|[^,"'\[][^,]*+)\s*+(?:,|\Z)""")
+_WORDS = {"true": True, "false": False, "none": None}
+
+
+def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
+    """The name and the options. A value is a number, true, false, none, a [list], or text, in quotes if need be."""
+    if len(spec) > MAX_SPEC:
+        raise OptionError(f"A name with its options may have {MAX_SPEC:,} characters, and this has {len(spec):,}.")
+    match = _NAME.match(spec.strip())
+    if match is None or not match[1].strip():
+        raise OptionError(f"{spec[:200]!r} has no name. Write name:key=value,key=value.")
+    text, position = (match[2] or "").strip(), 0
+    options: dict[str, Any] = {}
+    while position < len(text):
+        option = _OPTION.match(text, position)
+        if option is None:
+            raise OptionError(
+                f"Cannot read {text[position:][:60]!r} in {spec[:200]!r}. Write name:key=value,key=value."
+            )
+        if option[1] in options:
+            raise OptionError(f"{spec[:200]!r} gives {option[1]} twice.")
+        value, position = option[2].strip(), option.end()
+        items = [_value(item.strip()) for item in value[1:-1].split(",") if item.strip()]
+        options[option[1]] = items if value.startswith("[") else _value(value)
+    return match[1].strip(), options
+
+
+def _value(text: str) -> Any:
+    if len(text) > 1 and text[0] == text[-1] in "\"'":
+        return text[1:-1]
+    for number in (int, float):
+        try:
+            return number(text)
+        except ValueError:
+            continue
+    return _WORDS.get(text.lower(), text)

@@ -1,0 +1,106 @@
+"""Classification: with one program for two classes, or with M3GP for any number."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deapx.engine.language import Language
+from deapx.engine.scorer import Objective
+from deapx.engine.table import Floats, Table
+from deapx.errors import DataError, OptionError, check_flag
+from deapx.tasks.arrays import Rows
+from deapx.tasks.fitting import SingleError
+from deapx.tasks.mahalanobis import ClusterAccuracy, Clusters
+from deapx.tasks.metrics import rmse
+from deapx.tasks.problem import DEFAULT, DataProblem, Model, Predictor
+from deapx.tasks.regression import ARITHMETIC
+from deapx.tasks.symbols import Primitive
+
+
+class Classification(DataProblem):
+    """Predict the label y, a number or a text, from the columns of X. The options are `Regression`'s.
+
+    One program is fitted by RMSE to the two sorted labels as 0 and 1, and predicts the second from 0.5 up.
+    """
+
+    metric = "accuracy"
+    numeric_target = False
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        test: tuple[Any, Any] | None = None,
+        primitives: Sequence[Primitive] = ARITHMETIC,
+        constants: tuple[float, float] | None = DEFAULT,
+        linear_scaling: bool = True,
+        weights: Any = None,
+        names: Sequence[str] | None = None,
+        grammar: str | None = None,
+        name: str = "classification",
+    ) -> None:
+        super().__init__(X, y, test, primitives, constants, weights, names, grammar, name)
+        self.linear_scaling = check_flag("linear_scaling", linear_scaling)
+        try:
+            self.classes, self._labels = np.unique(self.train.y, return_inverse=True)
+        except TypeError:
+            raise DataError("The labels in y mix text and numbers. Make them all one or the other.") from None
+        if len(self.classes) < 2:
+            raise DataError(f"y has only one class, {self.classes.tolist()[0]!r}. Classification needs two or more.")
+        self.default_encoding = "tree" if len(self.classes) == 2 else "multitree"
+
+    def fingerprint(self) -> dict[str, Any]:
+        return super().fingerprint() | {"linear_scaling": self.linear_scaling}
+
+    def ranges(self) -> dict[str, int]:
+        return {"dataset_n_is": len(np.unique(self.train.X)), "dataset_n_os": len(self.classes)}
+
+    def objective(self, language: Language, many_outputs: bool) -> Objective:
+        if many_outputs:
+            return ClusterAccuracy(language, self.train._replace(y=self._labels))
+        if len(self.classes) > 2:
+            raise OptionError(
+                f"{self.name} has {len(self.classes)} classes, and one program can tell only two apart. "
+                "Use the encoding multitree."
+            )
+        return SingleError(language, self.train._replace(y=self._labels.astype(float)), rmse, self.linear_scaling)
+
+    def model(self, language: Language, objective: Any, program: Any) -> Model:
+        if isinstance(program, bytes):
+            whole, (first, second) = objective.fitted(program), self.classes.tolist()
+            formula = f"{second!r} if {language.formula(whole)} >= 0.5 else {first!r}"
+            return Model(self, formula, partial(_by_threshold, self.classes, language, whole))
+        formula, clusters = f"nearest_class({', '.join(map(language.formula, program))})", objective.clusters(program)
+        return Model(self, formula, clusters and partial(_by_distance, self.classes, language, program, clusters))
+
+    def score(self, rows: Rows, predictions: NDArray[Any]) -> float:
+        return float(np.average(predictions == rows.y, weights=rows.weights))
+
+    def baseline_predictors(self) -> dict[str, Predictor]:
+        """The commonest class, and linear discriminant analysis."""
+        X, labels, classes = self.train.X, self._labels, self.classes
+        weights = np.ones(len(X)) if self.train.weights is None else self.train.weights
+        centre, scale = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), np.inf)
+        Z, totals = (X - centre) / scale, np.bincount(labels, weights)
+        means = np.array([np.average(Z[labels == c], 0, weights[labels == c]) for c in range(len(classes))])
+        within = Z - means[labels]
+        slopes = np.linalg.pinv((within.T * weights) @ within / weights.sum(), 1e-10, hermitian=True) @ means.T
+        offsets = np.log(totals) - (means.T * slopes).sum(axis=0) / 2
+        return {
+            "constant": lambda X: classes[np.full(len(X), totals.argmax())],
+            "linear": lambda X: classes[((X - centre) / scale @ slopes + offsets).argmax(axis=1)],
+        }
+
+
+def _by_threshold(classes: NDArray[Any], language: Language, program: bytes, X: Floats) -> Any:
+    return classes[(language.outputs(program, X) >= 0.5).astype(int)]
+
+
+def _by_distance(
+    classes: NDArray[Any], language: Language, trees: Sequence[bytes], clusters: Clusters, X: Floats
+) -> Any:
+    return classes[clusters.distances(Table(X, foreign=language.foreign).outputs(trees)).argmin(axis=0)]

@@ -1,0 +1,147 @@
+"""The error of programs as regression models, with whatever is fitted to them."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from deapx.engine import kernels
+from deapx.engine.code import WORD, Op, constant, nodes, symbol
+from deapx.engine.language import Language
+from deapx.engine.layout import FLAT, LOST
+from deapx.engine.scorer import Objective, Values
+from deapx.engine.store import OutputStore
+from deapx.engine.table import Floats, Table
+from deapx.tasks.arrays import Rows
+from deapx.tasks.metrics import Metric, measure, mse, rmse
+
+_ADD, _MUL = symbol(Op.ADD, 2), symbol(Op.MUL, 2)
+# One pass gives a scaled error to about 1e-12 of the target's own sum of squares. Nearer to 0, residuals are summed.
+_NEARLY_EXACT = 1e-8
+_MARGIN = 1e-6
+
+
+def linear_model(intercept: float, terms: Sequence[tuple[float, bytes]]) -> bytes:
+    """The program for intercept + Σ coefficient × term."""
+    parts = [constant(intercept)] * (intercept != 0)
+    parts += [term if factor == 1 else _MUL + constant(factor) + term for factor, term in terms if factor]
+    return _ADD * (len(parts) - 1) + b"".join(parts) if parts else constant(0.0)
+
+
+class SingleError(Objective):
+    """The error of one program, after fitting its constants `c[i]` and, if `scaled`, a straight line to its output."""
+
+    def __init__(self, language: Language, rows: Rows, metric: Metric, scaled: bool) -> None:
+        self.rows, self.metric, self.scaled = rows, metric, scaled
+        self.table = Table(*rows, scaled, language.foreign)
+        self._compiled = metric in (rmse, mse)
+        self._least = _NEARLY_EXACT * self.table.target_squares if scaled else 0.0
+        self._slack = _MARGIN * self.table.target_squares if scaled else 1e-300
+
+    def scores(self, programs: Sequence[bytes]) -> list[Values]:
+        if not self._compiled:
+            return [self._by_outputs(program) for program in programs]
+        squares = self.table.squared_errors(programs)
+        errors = np.abs(squares) / self.table.weight
+        values: list[Values] = list(zip((np.sqrt(errors) if self.metric is rmse else errors).tolist()))
+        for position in np.flatnonzero(squares < self._least).tolist():
+            values[position] = self._by_outputs(programs[position])
+        return values
+
+    def score(self, program: bytes, limit: float = math.inf) -> Values | None:
+        if not self._compiled:
+            return self._by_outputs(program)
+        root, weight = self.metric is rmse, self.table.weight
+        bound = (limit * limit if root else limit) * weight * (1 + _MARGIN) + self._slack
+        squares = self.table.squared_error(program, bound)
+        if squares < self._least:
+            return None if squares == LOST else self._by_outputs(program)
+        return (math.sqrt(squares / weight) if root else squares / weight,)
+
+    def _by_outputs(self, program: bytes) -> Values:
+        output = self.table.outputs([self._with_constants(program)])[0]
+        intercept, slope = self._line(output)
+        with np.errstate(all="ignore"):
+            return (measure(self.metric, self.rows, intercept + slope * output if self.scaled else output),)
+
+    def fitted(self, program: bytes) -> bytes:
+        """The whole model as one program."""
+        program = self._with_constants(program)
+        intercept, slope = self._line(self.table.outputs([program])[0])
+        return linear_model(intercept, [(slope, program)])
+
+    def _line(self, output: Floats) -> tuple[float, float]:
+        """The least-squares intercept and slope. If the output is the target already, they are exactly 0 and 1."""
+        y, weights = self.rows.y, self.rows.weights
+        if not self.scaled or not np.isfinite(output).all():
+            return 0.0, 1.0
+        with np.errstate(all="ignore"):
+            mean, y_mean = (
+                float(column[0] + np.average(column - column[0], weights=weights)) for column in (output, y)
+            )
+            centred = output - mean
+            variance = float(np.average(centred * centred, weights=weights))
+            if not FLAT * abs(mean) + 1e-150 < math.sqrt(variance) < math.inf:
+                return y_mean, 0.0
+            slope = float(np.average(centred * (y - y_mean), weights=weights)) / variance
+        return y_mean - slope * mean, slope
+
+    def _with_constants(self, program: bytes) -> bytes:
+        """The program with a number for each `c[i]`, found by least squares from a start of 1."""
+        if symbol(Op.PARAMETER)[3:] not in program:
+            return program
+        places = {at: node.value for at, node in enumerate(nodes(program)) if node.opcode == Op.PARAMETER}
+        indices, which = np.unique(list(places.values()), return_inverse=True)
+        words, positions = np.frombuffer(program, np.float64).copy(), list(places)
+        root = 1.0 if self.rows.weights is None else np.sqrt(self.rows.weights)
+
+        def substituted(values: Floats) -> bytes:
+            words[positions] = np.nan_to_num(values[which])
+            return words.tobytes()
+
+        def residuals(values: Floats) -> Floats:
+            output = self.table.outputs([substituted(values)])[0]
+            intercept, slope = self._line(output)
+            misses: Floats = np.nan_to_num((intercept + slope * output - self.rows.y) * root, nan=1e100)
+            return np.append(misses.clip(-1e100, 1e100), np.zeros(len(values)))  # never fewer residuals than unknowns
+
+        if not places:
+            return program
+        from scipy.optimize import leastsq
+
+        with np.errstate(all="ignore"):
+            return substituted(
+                leastsq(residuals, np.ones(len(indices)), maxfev=20 * (len(indices) + 1), full_output=True)[0]
+            )
+
+
+class LinearModelError(Objective):
+    """The error of the least-squares combination of several programs, and then their number of nodes."""
+
+    worst = (math.inf, math.inf)
+
+    def __init__(self, language: Language, rows: Rows, metric: Metric) -> None:
+        self.rows, self.metric = rows, metric
+        self.store = OutputStore(Table(*rows, foreign=language.foreign))
+
+    def scores(self, programs: Sequence[tuple[bytes, ...]]) -> list[Values]:
+        return [(self._fit(terms)[0], sum(map(len, terms)) / WORD) for terms in programs]
+
+    def fitted(self, terms: tuple[bytes, ...]) -> bytes:
+        """The whole model as one program."""
+        error, (*factors, intercept) = self._fit(terms)
+        if error == math.inf:
+            return linear_model(0.0, [(1.0, term) for term in terms])
+        return linear_model(intercept, list(zip(factors, terms, strict=True)))
+
+    def _fit(self, terms: tuple[bytes, ...]) -> tuple[float, list[float]]:
+        store, coefficients = self.store, np.zeros(len(terms) + 1)
+        with store.lock:
+            picks = np.array([*store.rows_for(terms), 0], np.int64)
+            error = (
+                kernels.least_squares.regress(store.outputs, picks, store.weights, coefficients) / store.table.weight
+            )
+            if self.metric not in (rmse, mse) and error < math.inf:
+                outputs = store.outputs[picks[:-1], : store.table.rows]
+                error = measure(self.metric, self.rows, coefficients[-1] + (coefficients[:-1, None] * outputs).sum(0))
+        return math.sqrt(error) if self.metric is rmse else error, coefficients.tolist()

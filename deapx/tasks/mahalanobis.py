@@ -1,0 +1,72 @@
+"""M3GP's classifier: each row goes to the class at the least Mahalanobis distance."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deapx.engine import kernels
+from deapx.engine.code import WORD
+from deapx.engine.language import Language
+from deapx.engine.layout import LANES
+from deapx.engine.scorer import Objective, Values
+from deapx.engine.store import OutputStore
+from deapx.engine.table import Floats, Table
+from deapx.tasks.arrays import Rows
+
+
+class Clusters(NamedTuple):
+    """For each class its mean and a matrix W, such that the squared distance of x is |W (x − mean)|²."""
+
+    means: Floats
+    whiteners: Floats
+
+    def distances(self, outputs: Floats) -> Floats:
+        """Squared, with a row for each class, from outputs that have a row for each dimension."""
+        with np.errstate(all="ignore"):
+            squares = [np.square(W @ (outputs - mean[:, None])).sum(axis=0) for mean, W in zip(*self, strict=True)]
+        result: Floats = np.fmin(squares, np.inf)
+        return result
+
+
+class ClusterAccuracy(Objective):
+    """Training accuracy, and then the number of nodes. `rows.y` holds each row's class as a number from 0."""
+
+    worst = (-math.inf, math.inf)
+
+    def __init__(self, language: Language, rows: Rows) -> None:
+        self.rows = rows
+        self._counts = np.bincount(rows.y).astype(np.int64)
+        padded = -(-self._counts // LANES) * LANES
+        self._bounds = np.append(0, padded.cumsum())
+        order: list[NDArray[np.intp]] = []
+        real = []
+        for label, width in enumerate(padded):
+            members = np.flatnonzero(rows.y == label)
+            order.append(np.resize(members, width))
+            real.append(np.arange(width) < len(members))
+        picks = np.concatenate(order)
+        weights = np.concatenate(real) * (1.0 if rows.weights is None else rows.weights[picks])
+        self.store = OutputStore(Table(rows.X[picks], None, weights, foreign=language.foreign))
+
+    def scores(self, programs: Sequence[tuple[bytes, ...]]) -> list[Values]:
+        hits, weight = [self._fit(trees)[0] for trees in programs], self.store.table.weight
+        return [
+            (hit / weight, sum(map(len, trees)) / WORD) if hit >= 0 else self.worst
+            for hit, trees in zip(hits, programs, strict=True)
+        ]
+
+    def clusters(self, trees: tuple[bytes, ...]) -> Clusters | None:
+        """None if an output is not finite."""
+        hits, means, whiteners = self._fit(trees)
+        return Clusters(means[:, : len(trees)], whiteners[:, : len(trees), : len(trees)]) if hits >= 0 else None
+
+    def _fit(self, trees: tuple[bytes, ...]) -> tuple[float, Floats, Floats]:
+        store, classes, even = self.store, len(self._counts), len(trees) + len(trees) % 2
+        means, whiteners = np.empty((classes, even)), np.zeros((classes, even, -(-even // LANES) * LANES))
+        with store.lock:
+            picks = np.array(store.rows_for(trees), np.int64)
+            arguments = store.outputs, picks, store.weights, self._bounds, self._counts, means, whiteners
+            return kernels.mahalanobis.classify(*arguments), means, whiteners

@@ -1,0 +1,41 @@
+"""Errors of predictions. Lower is better."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from deapx.engine.table import Floats
+from deapx.errors import check_choice
+from deapx.tasks.arrays import Rows
+
+Metric = Callable[..., float]
+"""`metric(y, predictions)`, which also gets `sample_weight=` if the rows have weights, as scikit-learn's do."""
+
+
+def mse(y: Floats, predictions: Floats, sample_weight: Floats | None = None) -> float:
+    return float(np.average(np.square(predictions - y), weights=sample_weight))
+
+
+def rmse(y: Floats, predictions: Floats, sample_weight: Floats | None = None) -> float:
+    return math.sqrt(mse(y, predictions, sample_weight))
+
+
+def mae(y: Floats, predictions: Floats, sample_weight: Floats | None = None) -> float:
+    return float(np.average(np.abs(predictions - y), weights=sample_weight))
+
+
+_BY_NAME: dict[str, Metric] = {"rmse": rmse, "mse": mse, "mae": mae}
+
+
+def find_metric(metric: str | Metric) -> Metric:
+    return metric if callable(metric) else _BY_NAME[check_choice("metric", metric, _BY_NAME)]
+
+
+def measure(metric: Metric, rows: Rows, predictions: Floats) -> float:
+    """Infinite unless every prediction, and the error itself, is finite."""
+    if not np.isfinite(predictions).all():
+        return math.inf
+    with np.errstate(all="ignore"):
+        error = float(metric(rows.y, predictions, **{} if rows.weights is None else {"sample_weight": rows.weights}))
+    return error if math.isfinite(error) else math.inf

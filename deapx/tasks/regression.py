@@ -1,0 +1,129 @@
+"""Symbolic regression."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deapx.engine.language import Language
+from deapx.engine.scorer import Objective, Scorer
+from deapx.engine.table import Floats
+from deapx.errors import check_flag
+from deapx.tasks.arrays import Rows, as_inputs, as_rows, column_names
+from deapx.tasks.fitting import LinearModelError, SingleError
+from deapx.tasks.metrics import Metric, find_metric, measure
+from deapx.tasks.problem import DEFAULT, DataProblem, Model, Predictor
+from deapx.tasks.symbols import Primitive
+
+ARITHMETIC = ("add", "sub", "mul", "div")
+
+
+class Regression(DataProblem):
+    """Find a formula for y in the columns of X.
+
+    Args:
+        X: An array or a DataFrame of numbers, with one row for each case.
+        y: The target.
+        test: A pair (X, y) that the search never sees.
+        primitives: Built-in names, functions, or pairs (function, arity).
+        constants: The range of random constants, or None for none. By default −1 to 1, and 0 to 1 for multitrees.
+        linear_scaling: Score the best straight line through a program's output, and not the output itself.
+        metric: "rmse", "mse", "mae" or a function `metric(y, predictions)` for which lower is better.
+        weights: One for each row.
+        names: Of the columns. By default a DataFrame's, or x0, x1 and so on.
+        grammar: BNF text for GE. By default one is derived from the primitives.
+        name: For reports.
+    """
+
+    maximise = False
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        test: tuple[Any, Any] | None = None,
+        primitives: Sequence[Primitive] = ARITHMETIC,
+        constants: tuple[float, float] | None = DEFAULT,
+        linear_scaling: bool = True,
+        metric: str | Metric = "rmse",
+        weights: Any = None,
+        names: Sequence[str] | None = None,
+        grammar: str | None = None,
+        name: str = "regression",
+    ) -> None:
+        super().__init__(X, y, test, primitives, constants, weights, names, grammar, name)
+        self.linear_scaling, self.error = check_flag("linear_scaling", linear_scaling), find_metric(metric)
+        self.metric = getattr(self.error, "__name__", "error")
+
+    def fingerprint(self) -> dict[str, Any]:
+        return super().fingerprint() | {"linear_scaling": self.linear_scaling, "metric": self.error}
+
+    def objective(self, language: Language, many_outputs: bool) -> Objective:
+        if many_outputs:
+            return LinearModelError(language, self.train, self.error)
+        return SingleError(language, self.train, self.error, self.linear_scaling)
+
+    def model(self, language: Language, objective: Any, program: Any) -> Model:
+        whole = objective.fitted(program)
+        return Model(self, language.formula(whole), partial(language.outputs, whole))
+
+    def score(self, rows: Rows, predictions: NDArray[Any]) -> float:
+        return measure(self.error, rows, predictions)
+
+    def baseline_predictors(self) -> dict[str, Predictor]:
+        X, y, weights = self.train
+        centre, mean = np.average(X, axis=0, weights=weights), np.average(y, weights=weights)
+        root = np.ones(len(y)) if weights is None else np.sqrt(weights)
+        centred = X - centre
+        centred *= root[:, None]
+        scale = np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), np.inf)  # so that no column is lost to its units
+        centred /= scale
+        slopes: Floats = np.linalg.lstsq(centred, (y - mean) * root)[0] / scale
+        return {"constant": lambda X: np.full(len(X), mean), "linear": lambda X: mean + (X - centre) @ slopes}
+
+
+class Evaluator(Scorer):
+    """The RMSE of any `gp.PrimitiveTree` over a primitive set, for a toolbox of your own.
+
+    Register it as `evaluate`, and its `map` as `map` to evaluate a whole generation in one call. The columns of X are
+    the set's arguments, in order, or by name if X is a DataFrame that has them all. The options are `Regression`'s.
+    """
+
+    def __init__(
+        self,
+        pset: Any,
+        X: Any,
+        y: Any,
+        *,
+        linear_scaling: bool = False,
+        metric: str | Metric = "rmse",
+        weights: Any = None,
+    ) -> None:
+        self.language = Language(pset)
+        self._names = pset.arguments if set(pset.arguments) <= set(column_names(X) or ()) else column_names(X)
+        rows = as_rows(as_inputs(X, self._names, self.language.columns), y, weights)
+        self._error = SingleError(
+            self.language, rows, find_metric(metric), check_flag("linear_scaling", linear_scaling)
+        )
+        super().__init__(self._error, self.language.encode)
+
+    def formula(self, tree: Any) -> str:
+        """The tree as an expression, linear scaling included."""
+        return self.language.formula(self._error.fitted(self.program(tree)))
+
+    def predict(self, tree: Any, X: Any) -> Floats:
+        """The tree's prediction for each row of X, linear scaling included."""
+        inputs = as_inputs(X, self._names, self.language.columns)
+        return self.language.outputs(self._error.fitted(self.program(tree)), inputs)
+
+
+def regression_grammar(columns: int) -> str:
+    """The grammar of the LAHC experiments, in which about 3 alternatives in 5 are functions, however many inputs."""
+    functions = "<e>+<e> | <e>-<e> | <e>*<e> | pdiv(<e>,<e>) | psqrt(<e>) | sin(<e>) | tanh(<e>) | exp(<e>) | plog(<e>)"
+    variables = [f"x[{column}]" for column in range(columns)] * max(round(5 / columns), 1)
+    repeats = max(round(len(variables) / 5), 1)
+    alternatives = [*[functions] * repeats, *variables, *["<d><d>.<d><d>"] * repeats]
+    return f"<e> ::= {' | '.join(alternatives)}\n<d> ::= GE_RANGE:10\n"
