@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from deapx.encodings.base import Individual, Maximised, Minimised, Operator, Toolbox, new_toolbox
 from deapx.encodings.ge.derived import derive_grammar
 from deapx.encodings.ge.genome import Mapper
-from deapx.encodings.ge.grammar import MAX_PHENOTYPE, Grammar
+from deapx.encodings.ge.grammar import MAX_PHENOTYPE, Grammar, GrammarFile
 from deapx.encodings.ge.initialisers import MAX_CODONS, METHODS, Initialiser
 from deapx.encodings.ge.operators import Mutation, OnePointCrossover, SubtreeCrossover, SubtreeMutation
 from deapx.encodings.ge.species import ExpressionSpecies, TextSpecies
@@ -70,6 +70,10 @@ class GE:
     def __post_init__(self) -> None:
         if not isinstance(self.grammar, Grammar | str | os.PathLike | None):
             raise OptionError(f"grammar must be a Grammar, a file's path or BNF text, not {self.grammar!r}.")
+        is_text = isinstance(self.grammar, str) and "::=" in self.grammar
+        if not is_text and not isinstance(self.grammar, Grammar | GrammarFile | None):
+            # Read once, so that a later edit of the file cannot change a study under way.
+            object.__setattr__(self, "grammar", GrammarFile.read(self.grammar))
         for name, value in vars(self).items():
             if value is None:
                 continue
@@ -94,6 +98,11 @@ class GE:
         for name in unset.keys() & {"min_depth", "max_depth"}:
             unset[name] = _Default(check_count(name, unset[name]))
         return dataclasses.replace(self, **unset)
+
+    def fingerprint(self) -> dict[str, Any]:
+        """The options that are set. A default depth is not the same setting as an equal one that the user chose."""
+        options = ((name, value) for name, value in vars(self).items() if value is not None)
+        return {name: ["default", int(value)] if isinstance(value, _Default) else value for name, value in options}
 
     def toolbox(self, language: "Language", fitness: type, grammar: str | None) -> Toolbox:
         """The half of a problem's toolbox that makes and varies genomes."""
@@ -165,8 +174,7 @@ def _chosen(depth: int | None) -> int | None:
 def _read(source: Grammar | str | os.PathLike[str], ranges: dict[str, int]) -> Grammar:
     if isinstance(source, Grammar):
         return source
-    is_text = isinstance(source, str) and "::=" in source
-    return Grammar(str(source), ranges) if is_text else Grammar.from_file(source, ranges)
+    return source.grammar(ranges) if isinstance(source, GrammarFile) else Grammar(str(source), ranges)
 
 
 def _evaluate_text(mapper: Mapper, evaluate: Callable[[str], Any], worst: float, individual: Individual) -> Any:

@@ -7,6 +7,7 @@ import os
 import re
 from array import array
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -61,17 +62,7 @@ class Grammar:
         cls, path: str | os.PathLike[str], ranges: Mapping[str, int] | None = None, indent: bool | None = None
     ) -> "Grammar":
         """Read a UTF-8 file. By default a `.pybnf` file is indented and any other is not."""
-        try:
-            with open(os.fspath(path), encoding="utf-8") as file:
-                text = file.read(MAX_CHARACTERS + 1)
-        except UnicodeDecodeError:
-            raise GrammarError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
-        except OSError as error:
-            raise GrammarError(f"Cannot read the grammar {path}: {error.strerror}.") from None
-        try:
-            return cls(text, ranges, Path(path).suffix.lower() == ".pybnf" if indent is None else indent)
-        except GrammarError as error:
-            raise GrammarError(f"{path}: {error}") from None
+        return GrammarFile.read(path).grammar(ranges, indent)
 
     def map(self, codons: Iterable[int], wraps: int = 0, eager: bool = False, depth_limit: int | None = None) -> Mapped:
         """Derive the text for any non-negative integers. With `eager`, a rule with one alternative reads a codon."""
@@ -127,6 +118,38 @@ class Grammar:
 
     def __repr__(self) -> str:
         return f"Grammar({self.text!r}, ranges={self.ranges!r}, indent={self.indent})"
+
+
+@dataclass(frozen=True)
+class GrammarFile:
+    """A file's text as it was read, which can wait for the ranges that a problem supplies."""
+
+    path: str
+    text: str = field(repr=False)
+    indent: bool = field(repr=False)
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> "GrammarFile":
+        try:
+            with Path(path).open(encoding="utf-8") as file:
+                return cls(os.fspath(path), file.read(MAX_CHARACTERS + 1), Path(path).suffix.lower() == ".pybnf")
+        except UnicodeDecodeError:
+            raise GrammarError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+        except OSError as error:
+            raise GrammarError(f"Cannot read the grammar {path}: {error.strerror}.") from None
+
+    def grammar(self, ranges: Mapping[str, int] | None, indent: bool | None = None) -> Grammar:
+        try:
+            return Grammar(self.text, ranges, self.indent if indent is None else indent)
+        except GrammarError as error:
+            raise GrammarError(f"{self.path}: {error}") from None
+
+    def __fspath__(self) -> str:
+        return self.path
+
+    def fingerprint(self) -> tuple[str, bool]:
+        """Stored work belongs to the text, wherever the file lies."""
+        return self.text, self.indent
 
 
 @functools.lru_cache(maxsize=8)

@@ -15,6 +15,7 @@ from deapx.encodings.ge import GE, Grammar
 from deapx.engine import code
 from deapx.engine.language import Language
 from deapx.errors import GrammarError, OptionError, ProgramError
+from deapx.fingerprint import describe
 
 LAHC = {"init": "full", "min_depth": 5, "max_depth": 5, "tail": 10, "min_mutations": 1}
 BINARY = "<e> ::= (<e><e>) | x"
@@ -95,6 +96,17 @@ def test_the_grammar_comes_from_the_option_then_the_problem(tmp_path):
     assert set(map(str, toolbox_for(grammar="<e> ::= 1").population(9))) == {"1"}
     toolbox = GE(str(tmp_path / "own.bnf")).toolbox(Language(pset_with(3)), Minimised, "<e> ::= 1")
     assert set(map(str, toolbox.population(50))) == {"x[0]", "x[1]", "x[2]"}
+
+
+def test_a_file_counts_by_the_text_that_was_read(tmp_path):
+    for name in ("one.bnf", "two.bnf"):
+        (tmp_path / name).write_text("<e> ::= 1")
+    encoding = GE(tmp_path / "one.bnf")
+    (tmp_path / "one.bnf").write_text("<e> ::= 2")
+    assert str(pickle.loads(pickle.dumps(encoding.with_defaults(tail=1))).text_toolbox(len).individual()) == "1"
+    assert describe(GE(tmp_path / "two.bnf")) == describe(encoding) != describe(GE(tmp_path / "one.bnf"))
+    assert describe(GE(Grammar("<e> ::= 1"))) != describe(GE(Grammar("<e> ::= 2")))
+    assert describe(GE(max_depth=5)) != describe(GE().with_defaults(max_depth=5))
 
 
 def test_the_peers_expression_grammars_run_unchanged(peers_grammars):
