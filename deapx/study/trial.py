@@ -1,15 +1,11 @@
 """One run of a study, from its packed settings to the record that is stored. This is all that a worker does."""
 
-import contextlib
 import functools
 import importlib.metadata
 import inspect
 import math
 import platform
-import random
-import threading
 import traceback
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -19,19 +15,20 @@ import deapx
 from deapx.errors import DataError
 from deapx.fingerprint import describe, digest
 from deapx.registry import default_registry
+from deapx.runner.loop import exclusive
 from deapx.study.plan import NamedProblem
 from deapx.study.shipping import unpacked
 
 Record = dict[str, Any]
 
 CURVE_POINTS = 101
-_TURN = threading.RLock()  # a Dask worker may have several threads, and `random` and `deap.creator` are global
 
 
 def perform(package: bytes, seed: int) -> Record:
     """The record of a run. If the run raises, the record says so."""
     try:
-        with _TURN, _thread_pools().limit(limits=1), _seeded(seed), unpacked(package) as (problem, arguments):
+        # A toolbox factory may draw its data at random, and must not draw the numbers that the run then draws again.
+        with exclusive(seed + 2**32), _thread_pools().limit(limits=1), unpacked(package) as (problem, arguments):
             history = _History()
             plugins = [*arguments.pop("plugins", ()), history]
             result = deapx.run(_built(problem, seed), **arguments, plugins=plugins, seed=seed, threads=1)
@@ -140,19 +137,6 @@ def _named(problem: NamedProblem, seed: int) -> Any:
 def _verify(problem: NamedProblem) -> None:
     if digest(describe(_named(problem, 0))) != problem.fingerprint:
         raise DataError(f"This worker has other data or code for {problem.spec!r} than the study began with.")
-
-
-@contextlib.contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """A toolbox factory may draw its data at random. It must not draw the numbers that the run then draws again."""
-    states = random.getstate(), np.random.get_state()
-    random.seed(f"problem {seed}")
-    np.random.seed(random.getrandbits(32))
-    try:
-        yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])
 
 
 @functools.cache

@@ -1,0 +1,123 @@
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from pandas.testing import assert_frame_equal
+
+from deapx.study import Study
+
+CONTROLLER = """
+import deapx
+
+def weight(wins):
+    return 1 + wins
+
+class Greedy:
+    @deapx.hookimpl
+    def deapx_after_generation(self, run):
+        wins = [birth.operator for birth in run.births if birth.improved]
+        run.probabilities = {name: weight(wins.count(name)) for name in run.operators}
+"""
+DEAPX = [sys.executable, "-m", "deapx"]
+SMALL = "--algorithm generational:population=20 --evaluations 100"
+
+
+@pytest.fixture
+def deapx(tmp_path, monkeypatch, capsys):
+    """Gives a command in this process; returns its exit status and all that it printed."""
+    from deapx.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def command(line):
+        monkeypatch.setattr(sys, "argv", ["deapx", *line.split()])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, " ".join("".join(capsys.readouterr()).split())
+
+    return command
+
+
+def numbers(folder):
+    return Study.load(folder).runs.drop(columns="seconds")
+
+
+def test_a_controller_in_a_file_is_compared_and_an_edit_is_noticed(deapx, tmp_path):
+    line = f"compare quartic --controller rand --controller mine.py:Greedy --seeds 2 --jobs 1 {SMALL}"
+    (tmp_path / "mine.py").write_text(CONTROLLER)
+    status, printed = deapx(line)
+    assert (status, "too few seeds" in printed) == (0, True)
+    assert "mine.py:Greedy" in (tmp_path / "results/report.html").read_text(encoding="utf-8")
+    assert (tmp_path / "results/tables/medians-train.tex").exists()
+
+    (tmp_path / "mine.py").write_text(CONTROLLER.replace("1 + wins", "22 + wins"))
+    status, printed = deapx(line)
+    assert (status, "the code of controller has changed" in printed, "Traceback" in printed) == (2, True, False)
+
+    (tmp_path / "mine.py").write_text(CONTROLLER.replace("1 + wins", "wins / 0"))
+    status, printed = deapx(line + " --replace")
+    assert (status, "ZeroDivisionError" in printed) == (1, True)
+    assert numbers("results").error.notna().tolist() == [False, False, True, True]
+
+
+def test_a_study_file_gives_what_the_flags_give(deapx, tmp_path):
+    text = 'problems = ["keijzer6"]\nseeds = 9\nevaluations = 100\nout = "file"\n'
+    text += 'algorithm = "generational:population=20"\n'
+    (tmp_path / "s.toml").write_text(f'{text}[methods.pop]\ncontroller = "pop"\n', encoding="utf-8-sig", newline="\r\n")
+    assert deapx("compare s.toml --seeds 2 --jobs 1")[0] == 0
+    assert deapx(f"compare keijzer6 --controller pop --seeds 2 --jobs 1 --out flags {SMALL}")[0] == 0
+    assert_frame_equal(numbers("file"), numbers("flags"))
+    status, printed = deapx("report file --on train --out page.html")
+    assert (status, "median training RMSE" in printed, (tmp_path / "page.html").exists()) == (0, True, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "text", "message"),
+    [
+        ("compare s.toml", "problems = [", "not valid TOML"),
+        ("compare s.toml", "seed = 3", "Did you mean 'seeds'"),
+        ("compare s.toml", "seeds = 3", "needs problems"),
+        ("compare s.toml quartic", "", "no others"),
+        ("compare absent.toml", "", "Cannot read"),
+        ("report nowhere", "", "is not a study"),
+        ("reproduce lach", "", "Did you mean 'lahc'"),
+        ("reproduce operators --experiment 6", "", "Choose from: 1, 2, 3, 4, 5"),
+    ],
+)
+def test_bad_input_gets_a_message(deapx, tmp_path, line, text, message):
+    (tmp_path / "s.toml").write_text(text)
+    status, printed = deapx(line)
+    assert (status, message in printed) == (2, True), printed
+
+
+def test_a_quick_reproduction_of_one_experiment(deapx, tmp_path):
+    status, printed = deapx("reproduce operators --quick --experiment 1 --seeds 1 --jobs 1 --out paper")
+    assert (status, "0 confirmed, 10 not confirmed" in printed) == (0, True), printed
+    assert len(numbers("paper/experiment-1")) == 4 * 3
+    assert "DAVIS's mean probabilities" in (tmp_path / "paper/results.md").read_text(encoding="utf-8")
+    assert 'href="experiment-1/report.html"' in (tmp_path / "paper/report.html").read_text(encoding="utf-8")
+    assert deapx("reproduce operators --experiment 1 --out paper")[0] == 2  # the full form is not mixed in
+
+
+def test_a_study_survives_ctrl_c_and_kill_9(deapx, tmp_path):
+    line = "compare keijzer6 --controller rand --seeds 40 --algorithm generational:population=50 --evaluations 1000"
+    for ending, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
+        before = len(list(tmp_path.glob("cut/runs/*/*.json")))
+        process = subprocess.Popen([*DEAPX, *line.split(), "--jobs", "2", "--out", "cut"], start_new_session=True)
+        try:
+            while len(list(tmp_path.glob("cut/runs/*/*.json"))) == before:
+                assert process.poll() is None
+                time.sleep(0.002)
+            os.killpg(process.pid, ending)  # as a terminal does: the workers get it too
+            assert process.wait(60) == status
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+        assert Study.load("cut").missing
+        assert Study.load("cut").failures.empty
+    assert deapx(f"{line} --jobs 1 --out cut")[0] == deapx(f"{line} --jobs 1 --out whole")[0] == 0
+    assert_frame_equal(numbers("cut"), numbers("whole"), check_exact=True)
