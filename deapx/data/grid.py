@@ -28,6 +28,7 @@ _ENCODINGS = (  # Unicode, and what Windows programs write
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030"),
 )
+_FIGURES = re.compile(rb"[-0-9.,;\t \r\n]{8,}")
 _NUMBER = r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _SPACED_NUMBERS = re.compile(rf"\s*{_NUMBER} (?!\d{{3}}\b.*[;\t|]) *{_NUMBER}(?:\s|$)")
 _QUOTED = re.compile(r'(?<![^,;\t| \n])"(?:[^"]|"")*+"')
@@ -63,7 +64,8 @@ def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
     """The text of a file, with plain line ends."""
     import chardet
 
-    found = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    words = _FIGURES.sub(b" ", data)  # chardet judges by language, which figures would drown
+    found = encoding or chardet.detect(words, max_bytes=len(words), include_encodings=_ENCODINGS)["encoding"]
     if not found:
         raise DataError("This is not a table in text, xlsx or Parquet. If it is text, name its `encoding`.")
     try:

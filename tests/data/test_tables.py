@@ -199,6 +199,14 @@ def test_a_broken_table_is_refused(read, content, message):
         read(content)
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Précipitation", "cp1252"), ("výška města", "cp1250"), ("масса", "cp1251"), ("重さ", "cp932")],
+)
+def test_a_code_page_is_found_among_many_figures(read, name, encoding):
+    assert list(read((f"{name},y\n" + "1.5,20\n" * 500).encode(encoding))) == [name, "y"]
+
+
 def test_bad_paths_and_options(read, tmp_path):
     for path in (tmp_path / "absent.csv", tmp_path):
         with pytest.raises(DataError, match="Cannot read"):
