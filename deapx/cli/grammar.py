@@ -28,7 +28,7 @@ def grammar(
     from deapx.encodings.ge import GE, Grammar
 
     checked = Grammar.from_file(file, dict(map(_range, ranges or [])))
-    toolbox = GE(checked, max_depth=max_depth).text_toolbox(len)
+    toolbox = GE(checked, max_depth=max_depth).with_defaults(max_depth=checked.min_depth + 3).text_toolbox(len)
     analysis, reachable = checked.analysis, checked.analysis.reachable()
     width = min(max(4, *(len(rule.name) + 2 for rule in checked.rules)), 40)
     print(f"{'rule':{width}}  line  alternatives  least depth  greatest depth")

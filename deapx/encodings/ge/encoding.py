@@ -53,7 +53,7 @@ class GE:
     min_mutations: int | None = None
     """The least number of used codons that a mutation changes: 0."""
     mutate_tail: bool | None = None
-    """Whether unused codons mutate too: true."""
+    """Whether unused codons mutate too: false. That suits a population, whereas a hill climber gains from it."""
     eager: bool | None = None
     """Whether a rule with one alternative reads a codon, as in PonyGE2: false."""
     depth_limit: int | None = None
@@ -154,7 +154,7 @@ class GE:
         mapper, longest = species.mapper, int(self.max_length or 10_000)
         operators: dict[str, Operator] = {
             "mate": OnePointCrossover(mapper, longest),
-            "mutate": Mutation(mapper, longest, int(self.min_mutations or 0), bool(_given(self.mutate_tail, True))),
+            "mutate": Mutation(mapper, longest, int(self.min_mutations or 0), bool(self.mutate_tail)),
             "subtree_mate": SubtreeCrossover(mapper, longest),
             "subtree_mutate": SubtreeMutation(mapper, longest, max(self.max_depth or 5, mapper.grammar.min_depth) - 1),
         }

@@ -23,7 +23,7 @@ def changes(toolbox, parent, count=4000):
 
 
 def test_mutation_changes_each_codon_at_one_over_used():
-    toolbox = toolbox_for(BITS, tail=2)
+    toolbox = toolbox_for(BITS, tail=2, mutate_tail=True)
     changed = changes(toolbox, toolbox.individual())
     assert changed.mean(axis=0) == pytest.approx([0.1] * 30, abs=0.02)
     assert (changed[:, :10].sum(axis=1) == 0).mean() == pytest.approx(0.9**10, abs=0.03)
@@ -31,7 +31,7 @@ def test_mutation_changes_each_codon_at_one_over_used():
 
 @pytest.mark.parametrize(("least", "expected"), [(1, 1), (3, 3), (99, 10)])
 def test_least_mutations_and_a_frozen_tail(least, expected):
-    toolbox = toolbox_for(BITS, tail=2, min_mutations=least, mutate_tail=False, codon_size=2)
+    toolbox = toolbox_for(BITS, tail=2, min_mutations=least, codon_size=2)
     changed = changes(toolbox, toolbox.individual(), 500)
     assert changed.sum(axis=1).min() == expected
     assert changed.any(axis=0).tolist() == [True] * 10 + [False] * 20
@@ -63,7 +63,7 @@ def test_children_past_the_length_limit_are_refused():
 @pytest.mark.parametrize("alias", ["mate", "mutate", "subtree_mate", "subtree_mutate"])
 @pytest.mark.parametrize("options", [{}, {"wraps": 2}, {"eager": True, "depth_limit": 6}], ids=str)
 def test_every_way_of_calling_agrees(arithmetic, oracle, alias, options):
-    toolbox = toolbox_for(arithmetic, **options)
+    toolbox = toolbox_for(arithmetic, mutate_tail=True, **options)
     operator = getattr(toolbox, alias)
     pool = toolbox.population(30) + [toolbox.load(random.choices(range(60), k=k % 6)) for k in range(30)]
     for seed in range(300):
