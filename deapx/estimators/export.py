@@ -1,0 +1,142 @@
+"""A program as text, as NumPy code, as SymPy and as LaTeX, and its value. Each walks the same nodes in the same order."""
+
+import keyword
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from deapx.engine.code import Op, nodes
+from deapx.engine.primitives import BY_OPCODE
+
+T = TypeVar("T")
+
+_SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(5)
+# A template, the precedence of its result, and the least that each operand needs to go without brackets.
+_INFIX: dict[int, tuple[str, int, tuple[int, ...]]] = {
+    Op.ADD: ("{} + {}", _SUM, (_SUM, _PRODUCT)),
+    Op.SUB: ("{} - {}", _SUM, (_SUM, _PRODUCT)),
+    Op.MUL: ("{}*{}", _PRODUCT, (_PRODUCT, _POWER)),
+    Op.TRUEDIV: ("{}/{}", _PRODUCT, (_PRODUCT, _POWER)),
+    Op.NEG: ("-{}", _SIGN, (_POWER,)),
+    Op.SQUARE: ("{}**2", _POWER, (_ATOM,)),
+    Op.POW: ("{}**{}", _POWER, (_ATOM, _ATOM)),
+}
+_SMOOTH = (Op.ABS, Op.SQRT, Op.EXP, Op.LOG, Op.SIN, Op.COS, Op.TANH, Op.MIN, Op.MAX, Op.WHERE)
+_TESTS = (Op.LT, Op.LE, Op.GT, Op.GE, Op.EQ, Op.NE, Op.AND, Op.OR, Op.XOR, Op.NOT)
+FUNCTIONS: dict[int, str] = {opcode: BY_OPCODE[opcode].function.__name__ for opcode in (*_SMOOTH, *_TESTS)}
+FUNCTIONS[Op.ABS] = "abs"
+OPCODES = frozenset({*_INFIX, *FUNCTIONS})
+"""All that a model may hold. None hides a special case."""
+_RESERVED = {*FUNCTIONS.values(), "inf", "nan"}
+_LATEX = {"\\": r"\backslash{}", "^": r"\hat{}", "~": r"\sim{}", " ": r"\ "} | {sign: "\\" + sign for sign in "#$%&_{}"}
+
+
+def fold(program: bytes, number: Callable[[float], T], column: Callable[[int], T], apply: Callable[..., T]) -> T:
+    """Build something from the leaves up. `apply` takes an opcode and its operands."""
+    stack: list[T] = []
+    for opcode, arity, value in reversed(nodes(program)):
+        if arity:
+            stack.append(apply(opcode, *[stack.pop() for _ in range(arity)]))
+        else:
+            stack.append(column(int(value)) if opcode == Op.COLUMN else number(value))
+    return stack[0]
+
+
+def evaluate(program: bytes, columns: Mapping[int, Any]) -> Any:
+    """The value, by the same NumPy calls that the exported code makes."""
+
+    def apply(opcode: int, *operands: Any) -> Any:
+        result = operands[0] ** operands[1] if opcode == Op.POW else BY_OPCODE[opcode].function(*operands)
+        return 1.0 * result if opcode in _TESTS else result
+
+    with np.errstate(all="ignore"):
+        return fold(program, np.float64, columns.__getitem__, apply)
+
+
+def infix(program: bytes, names: Sequence[str] | Mapping[int, str], numpy: bool = False) -> str:
+    """Python's notation, with every digit and in the program's order of operations."""
+
+    def number(value: float) -> tuple[str, int]:
+        text = repr(value).removesuffix(".0")
+        return text, _SIGN if text.startswith("-") else _ATOM
+
+    def apply(opcode: int, *operands: tuple[str, int]) -> tuple[str, int]:
+        if opcode in _INFIX:
+            template, precedence, needs = _INFIX[opcode]
+            parts = (text if has >= need else f"({text})" for (text, has), need in zip(operands, needs, strict=True))
+            return template.format(*parts), precedence
+        text = f"{'np.' * numpy}{FUNCTIONS[opcode]}({', '.join(text for text, _ in operands)})"
+        return (f"1.0*{text}", _PRODUCT) if numpy and opcode in _TESTS else (text, _ATOM)
+
+    return fold(program, number, lambda column: (names[column], _ATOM), apply)[0]
+
+
+def to_sympy(program: bytes, columns: Sequence[Any]) -> Any:
+    """A SymPy expression, in which column i is `columns[i]`."""
+    import sympy
+
+    def number(value: float) -> Any:
+        return sympy.Integer(int(value)) if value.is_integer() and abs(value) < 1e6 else sympy.Float(repr(value))
+
+    def power(base: Any, exponent: Any) -> Any:
+        halves = exponent.is_Float and (2 * float(exponent)).is_integer() and abs(exponent) < 10
+        return base ** (sympy.Rational(int(2 * exponent), 2) if halves else exponent)
+
+    relations = dict(zip(_TESTS, (sympy.Lt, sympy.Le, sympy.Gt, sympy.Ge, sympy.Eq, sympy.Ne), strict=False))
+    logic = {Op.AND: sympy.And, Op.OR: sympy.Or, Op.XOR: sympy.Xor, Op.NOT: sympy.Not}
+    special = {Op.POW: power, Op.SQUARE: lambda a: a**2, Op.ABS: sympy.Abs, Op.MIN: sympy.Min, Op.MAX: sympy.Max}
+
+    def apply(opcode: Op, *operands: Any) -> Any:
+        if opcode in relations:
+            return sympy.Piecewise((1, relations[opcode](*operands)), (0, True))
+        if opcode in logic:
+            return sympy.Piecewise((1, logic[opcode](*(sympy.Ne(each, 0) for each in operands))), (0, True))
+        if opcode == Op.WHERE:
+            return sympy.Piecewise((operands[1], sympy.Ne(operands[0], 0)), (operands[2], True))
+        if opcode in special:
+            return special[opcode](*operands)
+        return (BY_OPCODE[opcode].equivalents[0] if opcode in _INFIX else getattr(sympy, FUNCTIONS[opcode]))(*operands)
+
+    return fold(program, number, columns.__getitem__, apply)
+
+
+def printable(text: str) -> str:
+    """With line ends and a terminal's control codes spelt out."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def text_name(name: str) -> str:
+    """A name that could be mistaken for anything else goes in backticks."""
+    return name if _is_plain(name) else "`" + printable(name).replace("`", "``") + "`"
+
+
+def code_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
+    """Distinct variables that look like the names."""
+    used, found = set(taken), []
+    for name in names:
+        variable = name if _is_plain(name) else re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")
+        variable = variable if _is_plain(variable) else f"x_{variable}"
+        while variable in used:
+            variable += "_"
+        used.add(variable)
+        found.append(variable)
+    return found
+
+
+def latex_name(name: str) -> str:
+    """A name for maths mode, in which nothing is a command."""
+    if match := re.fullmatch(r"([A-Za-z])([0-9]*)", name):
+        return f"{match[1]}_{{{match[2]}}}" if match[2] else name
+    parts = (
+        _LATEX.get(each) or (rf"\text{{{each}}}" if not each.isascii() else each if each.isalnum() else f"{{{each}}}")
+        for each in printable(name)
+    )
+    return rf"\mathrm{{{''.join(parts)}}}"
+
+
+def _is_plain(name: str) -> bool:
+    usable = name.isidentifier() and unicodedata.is_normalized("NFKC", name) and not name.startswith("__")
+    return usable and not keyword.iskeyword(name) and name not in _RESERVED

@@ -1,0 +1,205 @@
+"""From a search's terms to a model's formulas: the last fit of all constants, and their rounding.
+
+The rounded formula is the model, so what is printed is what predicts.
+"""
+
+import math
+import warnings
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy.optimize import leastsq
+
+from deapx.engine.code import WORD
+from deapx.estimators import algebra
+from deapx.estimators.algebra import Column, decode, encode, split
+from deapx.estimators.constants import NUDGE, free_constants, with_constant
+from deapx.estimators.laws import contracted
+from deapx.estimators.objective import MOST_EVIDENCE, NEAR_POLE, PricedError, Terms
+from deapx.estimators.sample import Floats, Sample
+
+# In units of χ²: what a rounding may cost, what losing the offset may, and what a suspiciously round number may.
+NEGLIGIBLE, INSIGNIFICANT, COINCIDENCE = 0.02, 2.0, 12.0
+INVERSE_RIDGE = 20.0
+
+
+class _Sum:
+    """offset + Σ coefficient × term, as a function of a vector: the offset, the coefficients, the inner constants."""
+
+    def __init__(self, objective: PricedError, sample: Sample, terms: Terms) -> None:
+        self.objective, self.sample, self.terms, self.linear = objective, sample, terms, len(terms) + 1
+        self.slots = [(owner, place) for owner, term in enumerate(terms) for place, _ in free_constants(term)]
+        self.inner = [value for term in terms for _, value in free_constants(term)]
+        self.target = sample.targets[0]
+
+    def programs(self, values: Floats) -> list[bytes]:
+        programs = list(self.terms)
+        for (owner, place), value in zip(self.slots, values[self.linear :].tolist(), strict=True):
+            programs[owner] = with_constant(programs[owner], place, value)
+        return programs
+
+    def residuals(self, values: Floats) -> Floats:
+        outputs = values[1 : self.linear] @ self.sample.table.outputs(self.programs(values))
+        return np.asarray((outputs + (values[0] - self.target)) * self.sample.root_weights)
+
+    def error(self, values: Floats) -> float:
+        residuals = self.residuals(values)
+        return float(residuals @ residuals)
+
+    def jacobian(self, values: Floats) -> Floats:
+        programs, inner = self.programs(values), values[self.linear :]
+        steps = NUDGE * np.where(inner == 0, 1, inner)
+        nudged = [
+            with_constant(programs[at], place, new) for (at, place), new in zip(self.slots, inner + steps, strict=True)
+        ]
+        rows, owners = self.sample.table.outputs(programs + nudged), [owner for owner, _ in self.slots]
+        derivatives = (rows[len(programs) :] - rows[owners]) * (values[1:][owners] / steps)[:, None]
+        every = np.vstack([np.ones(self.sample.rows), rows[: len(programs)], np.nan_to_num(derivatives)])
+        return np.asarray(every * self.sample.root_weights)
+
+    def least_squares(self) -> Floats:
+        """The vector with the best offset and coefficients."""
+        outputs, sample = self.sample.table.outputs(self.terms), self.sample
+        means, mean = outputs @ sample.weights, self.target[0] + (self.target - self.target[0]) @ sample.weights
+        design = (outputs - means[:, None]) * sample.root_weights
+        scales = np.linalg.norm(design, axis=1)
+        slopes = np.linalg.lstsq(design.T / scales, (self.target - mean) * sample.root_weights)[0] / scales
+        return np.array([mean - slopes @ means, *slopes, *self.inner])
+
+    def is_safe(self, values: Floats) -> bool:
+        """Whether these inner constants bring no term nearer to a pole than the search allowed."""
+        for before, after in zip(self.terms, self.programs(values), strict=True):
+            old, new = self.objective.term(before), self.objective.term(after)
+            if old is None or new is None or new.risk > old.risk or new.undefined > old.undefined:
+                return False
+            if new.peak / new.spread > 2 * old.peak / old.spread and old.risk < NEAR_POLE:
+                return False
+        return True
+
+
+def regression_formula(objective: PricedError, sample: Sample, terms: Terms, polish: bool) -> bytes:
+    """The program of the whole model, fitted to `sample`."""
+    model = _Sum(objective, sample, terms)
+    values = model.least_squares()
+    if polish and model.inner and sample.rows > len(values):
+        better = leastsq(model.residuals, values, Dfun=model.jacobian, col_deriv=True, maxfev=12, full_output=True)[0]
+        if model.error(better) < model.error(values) and model.is_safe(better):
+            values = better
+    values = _rounded(model, values)
+    parts = zip(map(decode, model.programs(values)), values[1 : model.linear].tolist(), strict=True)
+    total = algebra.add(parts, float(values[0]))
+    shortest = min(total, _factored(total), key=lambda expression: len(encode(expression)))
+    # Gathering constants leaves the last bits ragged, as in 0.1 + 0.2.
+    return _shortened(encode(shortest), 15) if terms else encode(shortest)
+
+
+def _factored(total: algebra.Expression) -> algebra.Expression:
+    """With a factor that all terms share taken out, if they have one coefficient too, as in (a + b) / c."""
+    offset, terms = algebra.summands(total)
+    shared = [pair for term, _ in terms[:1] for pair in algebra.factors(term)]
+    shared = [pair for pair in shared if all(pair in algebra.factors(term) for term, _ in terms)]
+    undo = [(base, -exponent) for base, exponent in shared]
+    rest = algebra.add((algebra.multiply([(term, 1.0), *undo]), weight) for term, weight in terms)
+    if len({abs(weight) for _, weight in terms}) != 1:
+        return total
+    return algebra.add([(algebra.multiply([*shared, (contracted(rest), 1.0)]), 1.0)], offset)
+
+
+def _rounded(model: _Sum, values: Floats) -> Floats:
+    """Each constant in turn gets as few digits as the data allow, and those still free make up for it."""
+    sample, error = model.sample, model.error(values)
+    if not model.terms and not np.ptp(model.target):
+        return model.target[:1].copy()
+    spread = float(np.std(model.target))
+    freedom = max(min(sample.counts.sum(), MOST_EVIDENCE) - len(values), 1)
+    unit = (error + (1e-12 * spread) ** 2 + (1e-15 * np.abs(model.target).max()) ** 2) / freedom  # one χ²
+    jacobian = model.jacobian(values)
+    scales = np.linalg.norm(jacobian, axis=1) + 1e-300
+    if not (np.isfinite(scales).all() and 0 < unit < math.inf):
+        return values
+    jacobian /= scales[:, None]
+    # `root` @ `root`.T is the covariance, per χ². Fixing a constant projects its row out of the others.
+    triangle = np.linalg.qr(np.vstack([jacobian.T, 1e-9 * np.eye(len(values))]), mode="r")
+    root = np.linalg.inv(triangle) / scales[:, None] * math.sqrt(unit)
+    settled = np.zeros(len(values), bool)
+    for turn, place in enumerate([0, *range(len(values) - 1, -1, -1)]):
+        if settled[place] or not (deviation := float(np.linalg.norm(root[place]))) > 0:
+            continue
+        following = root @ root[place] / deviation**2
+        choices = _roundings(values[place], deviation) if turn else _no_offset(values[0], deviation, spread)
+        for number, allowance in choices:
+            trial = np.where(settled, values, values + following * (number - values[place]))
+            trial[place] = number
+            if (new := model.error(trial)) <= error + allowance * unit and model.is_safe(trial):
+                values, error, settled[place] = trial, new, True
+                break
+        if settled[place] or turn:
+            root, settled[place] = root - np.outer(following, root[place]), True
+    return values
+
+
+def _no_offset(value: float, deviation: float, spread: float) -> Iterator[tuple[float, float]]:
+    allowance = COINCIDENCE if 30 * deviation < spread else INSIGNIFICANT
+    if (value / deviation) ** 2 <= allowance:
+        yield 0.0, allowance
+
+
+def _roundings(value: float, deviation: float) -> Iterator[tuple[float, float]]:
+    """Ever longer numbers near `value`, each with the χ² that it may cost."""
+    for digits in range(1, 16):
+        number = float(f"{value:.{digits}g}")
+        # Landing within the noise of a number that is far coarser than the noise is no accident.
+        allowance = (
+            COINCIDENCE
+            if 300 * deviation < abs(value) * 10.0 ** (1 - digits) or (abs(number) == 1 and deviation < 0.003)
+            else NEGLIGIBLE
+        )
+        if abs(number - value) <= deviation * math.sqrt(allowance):
+            yield number, 2 * allowance
+
+
+def _shortened(program: bytes, digits: int) -> bytes:
+    for place, value in free_constants(program):
+        program = with_constant(program, place, float(f"{value:.{digits}g}"))
+    return program
+
+
+def _fewest_digits(programs: list[bytes], good: Callable[[list[bytes]], bool]) -> list[bytes]:
+    attempts = ([_shortened(program, digits) for program in programs] for digits in range(3, 16))
+    return next(filter(good, attempts), programs)
+
+
+def class_formulas(objective: PricedError, sample: Sample, terms: Terms) -> tuple[list[bytes], list[bytes]]:
+    """Shared terms, which count as further columns, and the formulas of a logistic model on them.
+
+    Two classes get one formula, the log-odds of the second. More get a score each.
+    """
+    from sklearn.linear_model import LogisticRegression
+
+    from deapx.engine.table import Table
+
+    limit = objective.cost(terms) + 0.5
+    terms = split(_fewest_digits(list(terms), lambda short: objective.cost(tuple(short)) <= limit))
+    labels, outputs = sample.targets.argmax(axis=0), sample.table.outputs(terms)
+    if terms:
+        means = outputs @ sample.weights
+        scales = np.sqrt(np.square(outputs - means[:, None]) @ sample.weights)
+        logistic = LogisticRegression(C=INVERSE_RIDGE, solver="newton-cholesky")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # it announces a change of solver, which then does the job
+            logistic.fit((outputs.T - means) / scales, labels, sample.weights * sample.counts.sum())
+        slopes = logistic.coef_ / scales
+        offsets = logistic.intercept_ - slopes @ means
+    else:
+        offsets = np.log(np.bincount(labels, sample.weights))
+        offsets = np.diff(offsets) if len(offsets) == 2 else offsets
+        slopes = np.empty((len(offsets), 0))
+    shared = [term for term in terms if len(term) > WORD and len(offsets) > 1]
+    parts = [Column(sample.columns + shared.index(term)) if term in shared else decode(term) for term in terms]
+    formulas = [
+        encode(algebra.add(zip(parts, row, strict=True), first))
+        for first, row in zip(offsets.tolist(), slopes.tolist(), strict=True)
+    ]
+    table = Table(np.hstack([sample.X, sample.table.outputs(shared).T]))
+    scores = table.outputs(formulas)
+    return shared, _fewest_digits(formulas, lambda short: bool(np.abs(table.outputs(short) - scores).max() < 0.02))

@@ -1,0 +1,300 @@
+"""A fitted model, which is its formulas and nothing else."""
+
+import dataclasses
+import html
+import os
+import textwrap
+import warnings
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from deapx.data.columns import Columns
+from deapx.data.features import Number
+from deapx.data.names import positional
+from deapx.engine.code import WORD, Op, nodes
+from deapx.errors import DataError, OptionError
+from deapx.estimators import export, modelfile
+from deapx.tasks.arrays import as_inputs
+
+Floats = NDArray[np.float64]
+Label = str | int | float | bool
+
+
+@dataclass(repr=False)
+class SymbolicModel:
+    """Formulas in the columns of a table.
+
+    A regression has one. So have two classes: the log-odds of the second. More classes have a score each, whose
+    softmax gives the probabilities, and these scores share terms that are named t1, t2 and so on.
+
+    Attributes:
+        columns: How a table becomes numbers.
+        target: The name of what is predicted.
+        classes: The labels, or nothing for a regression.
+        train: R² or accuracy on the training rows.
+    """
+
+    columns: Columns
+    target: str
+    classes: list[Label] = field(default_factory=list)
+    shared: list[bytes] = field(default_factory=list)
+    outputs: list[bytes] = field(default_factory=list)
+    train: float = 0.0
+
+    def with_formulas(self, shared: list[bytes], outputs: list[bytes]) -> Self:
+        """A model of the same table. Shared term i is column `len(columns.names) + i` of the outputs."""
+        return dataclasses.replace(self, shared=shared, outputs=outputs)
+
+    @property
+    def size(self) -> int:
+        """The number of operators, functions, names and constants in the formulas."""
+        return sum(map(len, self.shared + self.outputs)) // WORD
+
+    @property
+    def variables(self) -> list[str]:
+        """The inputs that the formulas use."""
+        names = self.columns.names
+        return [names[column] for column in self._used()]
+
+    def _used(self) -> list[int]:
+        used = {int(n.value) for each in self.shared + self.outputs for n in nodes(each) if n.opcode == Op.COLUMN}
+        return sorted(used.intersection(range(len(self.columns.names))))
+
+    # Predicting
+
+    def predict(self, X: Any, notes: list[str] | None = None) -> NDArray[Any]:
+        """A number or a label for each row.
+
+        A DataFrame's columns are matched by name, and it needs only those in the formula. An array must have all the
+        training columns, in order. What was done about odd cells is added to `notes`, or else comes as a warning.
+        """
+        decided = self._decided(self._checked_scores(X, notes))
+        return np.array(self.classes)[decided] if self.classes else decided
+
+    def predict_proba(self, X: Any, notes: list[str] | None = None) -> Floats:
+        """For each row, the probability of each of `classes`."""
+        if not self.classes:
+            raise OptionError("A regression model has no classes. Use predict.")
+        scores = self._class_scores(self._checked_scores(X, notes))
+        odds = np.exp(scores - scores.max(axis=0))
+        return np.asarray((odds / odds.sum(axis=0)).T)
+
+    def decide(self, matrix: Floats) -> NDArray[Any]:
+        """Predictions, or the numbers of classes, for the matrix that `columns` makes."""
+        return self._decided(
+            self._scores({at: np.ascontiguousarray(matrix[:, at]) for at in self._used()}, len(matrix))
+        )
+
+    def _decided(self, scores: Floats) -> NDArray[Any]:
+        return np.asarray(self._class_scores(scores).argmax(axis=0) if self.classes else scores[0])
+
+    def _class_scores(self, scores: Floats) -> Floats:
+        return np.vstack([np.zeros_like(scores), scores]) if len(self.classes) == 2 else scores
+
+    def _scores(self, columns: dict[int, Any], rows: int) -> Floats:
+        first = len(self.columns.names)
+        columns = columns | {first + at: export.evaluate(term, columns) for at, term in enumerate(self.shared)}
+        return np.array([np.broadcast_to(export.evaluate(output, columns), rows) for output in self.outputs])
+
+    def _checked_scores(self, X: Any, notes: list[str] | None) -> Floats:
+        frame, used = self._named(X), set(self._used())
+        features, places, first = [], [], 0
+        for feature in self.columns.features:
+            own = range(first, first := first + len(feature.names))
+            if not used.isdisjoint(own):
+                features.append(feature)
+                places += own
+        matrix = dataclasses.replace(self.columns, features=features).transform(frame, notes).T if features else ()
+        scores = self._scores(dict(zip(places, map(np.ascontiguousarray, matrix), strict=True)), len(frame))
+        if len(lost := np.flatnonzero(~np.isfinite(scores).all(axis=0))):
+            message = (
+                f"The formula has no finite value for {len(lost):,} of the rows, first for data row {lost[0] + 1:,}. "
+                "An input there lies outside what the model was trained on, such as a zero under a logarithm."
+            )
+            if self.classes:  # a label cannot be NaN, and any other would be made up
+                raise DataError(message)
+            warnings.warn(message, stacklevel=3) if notes is None else notes.append(message)
+        return scores
+
+    def _named(self, X: Any) -> pd.DataFrame:
+        """A frame with the training table's names."""
+        inputs = self.columns.inputs
+        if not isinstance(X, pd.DataFrame | dict):
+            if np.ndim(X) != 2 or np.shape(X)[1] != len(inputs):
+                raise DataError(f"X has shape {np.shape(X)}, but the model needs rows of {len(inputs)} columns.")
+            numeric = all(isinstance(feature, Number) for feature in self.columns.features) and len(
+                self.columns.used
+            ) == len(inputs)
+            return pd.DataFrame(as_inputs(X) if numeric else X, columns=inputs, copy=False)
+        frame = pd.DataFrame(X) if isinstance(X, dict) else X
+        count = frame.shape[1]
+        headless = frame.attrs.get("header") is False and list(frame.columns) == positional(count)
+        if headless or list(frame.columns) == list(range(count)):
+            frame = frame.set_axis(self.columns.names_by_position(count), axis=1)
+            frame.attrs["header"] = True
+        return frame
+
+    # Exports
+
+    @property
+    def formula(self) -> str:
+        """The formula in Python's notation, or a line for each if there are several. Odd names are in backticks."""
+        equations = self._equations()
+        return equations[0][1] if len(equations) == 1 else "\n".join(f"{left} = {right}" for left, right in equations)
+
+    def _shared_names(self) -> list[str]:
+        return export.code_names((f"t{at + 1}" for at in range(len(self.shared))), self.columns.names)
+
+    def _output_names(self) -> list[str]:
+        if len(self.classes) == 2:
+            return [f"log_odds({self.classes[1]!r})"]
+        return [f"score({label!r})" for label in self.classes] or [self.target]
+
+    def _equations(self) -> list[tuple[str, str]]:
+        names = [export.text_name(name) for name in self.columns.names + self._shared_names()]
+        lefts = self._shared_names() + (self._output_names() if self.classes else [export.text_name(self.target)])
+        return [(left, export.infix(each, names)) for left, each in zip(lefts, self.shared + self.outputs, strict=True)]
+
+    def sympy(self) -> Any:
+        """An expression in symbols named after the columns. More than two classes give a dict of their scores."""
+        import sympy
+
+        columns = [sympy.Symbol(name) for name in self.columns.names]
+        columns += [export.to_sympy(term, columns) for term in self.shared]
+        expressions = [export.to_sympy(output, columns) for output in self.outputs]
+        return expressions[0] if len(expressions) == 1 else dict(zip(self.classes, expressions, strict=True))
+
+    def latex(self, terms_per_line: int | None = None) -> str:
+        """The formula for maths mode. Several formulas, or `terms_per_line`, give an `aligned` block of equations."""
+        import sympy
+
+        names = self.columns.names + self._shared_names()
+        symbols = {sympy.Symbol(name): export.latex_name(name) for name in names}
+        expressions = [export.to_sympy(each, list(symbols)) for each in self.shared + self.outputs]
+        if len(expressions) == 1 and not terms_per_line:
+            return str(sympy.latex(expressions[0], symbol_names=symbols))
+        lines = []
+        for left, expression in zip(self._shared_names() + self._output_names(), expressions, strict=True):
+            terms = [sympy.latex(term, symbol_names=symbols) for term in expression.as_ordered_terms()]
+            terms[1:] = [term if term.startswith("-") else f"+ {term}" for term in terms[1:]]
+            step = terms_per_line or len(terms)
+            rows = (" ".join(terms[at : at + step]) for at in range(0, len(terms), step))
+            lines.append(f"{export.latex_name(left)} &= " + r" \\ &\quad ".join(rows))
+        return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
+
+    def numpy(self) -> str:
+        """The source of a module that needs only NumPy, whose `predict(X)` gives what this model's does."""
+        used, names = self._used(), self.columns.names
+        keys = [*used, *range(len(names), len(names) + len(self.shared))]
+        wanted = [names[at] for at in used] + self._shared_names()
+        variables = dict(zip(keys, export.code_names(wanted, ["np", "X", "column", "rows", "scores"]), strict=True))
+        lines, places = [], iter(range(len(names)))
+        for feature in self.columns.features:
+            cells = f"column(X, {feature.column!r}, {self.columns.inputs.index(feature.column)})"
+            for level in [None] if isinstance(feature, Number) else feature.levels[feature.paired :]:
+                if (variable := variables.get(next(places))) is None:
+                    continue
+                if isinstance(feature, Number):
+                    lines.append(f"{variable} = np.nan_to_num({cells}.astype(float), nan={feature.fill!r})")
+                else:
+                    lines.append(f"{variable} = 1.0*({cells}.astype(str) == {level!r})")
+        code = [export.infix(each, variables, numpy=True) for each in self.shared + self.outputs]
+        lines += [f"{variables[key]} = {term}" for key, term in zip(keys[len(used) :], code, strict=False)]
+        code = ["0.0"] * (len(self.classes) == 2) + code[len(self.shared) :]
+        lines.append('rows = np.zeros(len(X[next(iter(X))] if hasattr(X, "keys") else X))')
+        lines += ["scores = np.array([", *(f"    rows + ({each})," for each in code), "])"]
+        if self.classes:
+            lines.append("return scores")
+        else:
+            lines[-3:] = [f"return rows + ({code[0]})"]
+        body = textwrap.indent("\n".join(lines), "    ")
+        return _MODULE.format(name="class_scores" if self.classes else "predict", body=body) + (
+            _CLASS_FUNCTIONS.format(classes=self.classes) if self.classes else ""
+        )
+
+    def __repr__(self) -> str:
+        return "\n".join(wrapped(f"{left} = {right}") for left, right in self._equations())
+
+    def _repr_latex_(self) -> str:
+        return f"$$\n{self.latex(terms_per_line=4)}\n$$"
+
+    # Storage
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON."""
+        modelfile.write(path, modelfile.to_data(**vars(self)))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a saved model. Nothing in the file is run, and a damaged one raises a `StorageError`."""
+        return cls(**modelfile.read(path))
+
+
+class Front(list[SymbolicModel]):
+    """Models from the shortest to the longest."""
+
+    def _rows(self) -> list[tuple[str, str, str]]:
+        header = "size", "accuracy" if self and self[0].classes else "R²", "formula"
+        return [header, *((str(each.size), f"{each.train:.6g}", _summary(each)) for each in self)]
+
+    def __repr__(self) -> str:
+        return "\n".join(wrapped(f"{size:>4}  {score:<11}  {text}", 19) for size, score, text in self._rows())
+
+    def _repr_html_(self) -> str:
+        header, *rows = self._rows()
+        cells = [[f'<th style="text-align: left">{each}</th>' for each in header]]
+        cells += [
+            [f'<td style="text-align: left"><code>{html.escape(each)}</code></td>' for each in row] for row in rows
+        ]
+        return f"<table>{''.join('<tr>' + ''.join(row) + '</tr>' for row in cells)}</table>"
+
+
+def _summary(model: SymbolicModel) -> str:
+    if len(model.outputs) == 1:
+        return model.formula
+    return f"{len(model.outputs)} scores in: {', '.join(map(export.text_name, model.variables)) or 'no column'}"
+
+
+def wrapped(equation: str, indent: int = 4, width: int = 100) -> str:
+    """Broken before a + or a − that is outside all brackets and backticks."""
+    pieces, depth, quoted = [""], 0, False
+    for at, character in enumerate(equation):
+        quoted ^= character == "`"
+        depth += 0 if quoted else (character == "(") - (character == ")")
+        if not (quoted or depth) and equation[at : at + 3] in (" + ", " - "):
+            pieces.append("")
+        pieces[-1] += character
+    lines = pieces[:1]
+    for piece in pieces[1:]:
+        if len(lines[-1]) + len(piece) > width:
+            lines.append(" " * (indent - 1))
+        lines[-1] += piece
+    return "\n".join(lines)
+
+
+_MODULE = '''import numpy as np
+
+
+def column(X, name, position):
+    return np.array(X[name] if hasattr(X, "keys") else np.asarray(X)[:, position])
+
+
+def {name}(X):
+    """X is a DataFrame, a dict of columns, or an array with the columns that the model was trained on."""
+{body}
+'''
+_CLASS_FUNCTIONS = """
+
+def predict(X):
+    return np.array({classes!r})[class_scores(X).argmax(axis=0)]
+
+
+def predict_proba(X):
+    scores = class_scores(X)
+    odds = np.exp(scores - scores.max(axis=0))
+    return (odds / odds.sum(axis=0)).T
+"""

@@ -1,0 +1,193 @@
+"""What the search minimises: a sum of terms is read out by least squares, and pays for its error, size and risk."""
+
+import functools
+import math
+from collections.abc import Sequence
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
+
+from deapx.engine.code import WORD, Op, constant, symbol
+from deapx.estimators import algebra
+from deapx.estimators.algebra import WORDS, Expression, Product
+from deapx.estimators.intervals import bounds
+from deapx.estimators.sample import Floats, Sample
+
+Terms = tuple[bytes, ...]
+
+# Prices are in the units of BIC: twice the log-likelihood.
+NODE_PRICE, CONSTANT_PRICE = 1.7, 3.0
+WAVE_PRICE = 0.06  # for each row of evidence, since some sine fits any column a little
+MOST_EVIDENCE = 1000  # more rows than these buy no longer formula
+# Errors are shares of the target's variance. Risks are logs of factors on the error, so an exact law can bear any.
+NOISY, GOOD_ENOUGH, EXACT, PERFECTIONISM = 0.05, 1e-4, 1e-16, 0.15
+FAR_POLE, NEAR_POLE = math.log(2), math.log(1e6)
+LONG_TERM, TANGLE_RISK = 11, 0.02
+SWING_RISK, WIDEST_SWING, UNDEFINED_SWING = 0.0004, 25.0, 4.0
+STEEPEST_PEAK = 0.2
+LEAST_NOVELTY = 1e-5  # of a term's length, outside the span of the terms before it
+ROUNDING_NOISE = 1e-11
+
+
+class Term(NamedTuple):
+    """`row` is its weighted outputs, centred and over `spread`. `peak` is their widest swing, on the probes too."""
+
+    row: Floats
+    spread: float
+    peak: float
+    undefined: bool
+    size: int
+    price: float
+    risk: float
+
+
+class Readout(NamedTuple):
+    """A least-squares fit. `basis` is orthonormal, starts with the constant, and is `inverse` @ the terms' rows."""
+
+    terms: list[Term]
+    basis: Floats
+    inverse: Floats
+    projections: Floats
+    residuals: Floats
+    error: float
+    size: int
+
+    def coefficients(self) -> Floats:
+        """Of the terms' own outputs: a row for each term, a column for each standardised target."""
+        spreads = np.array([term.spread for term in self.terms])
+        return np.asarray((self.inverse.T @ self.projections)[1:] / spreads[:, None])
+
+    def worth(self) -> Floats:
+        """How much the error would grow without each term."""
+        growth = np.square(self.inverse.T @ self.projections).sum(axis=1) / np.square(self.inverse).sum(axis=0)
+        return np.asarray(growth[1:])
+
+
+class PricedError:
+    """The cost of tuples of programs on a sample. It remembers the best of each size."""
+
+    def __init__(self, sample: Sample, opcodes: frozenset[int], max_size: int, parsimony: float) -> None:
+        self.sample, self.opcodes, self.max_size, self.parsimony = sample, opcodes, max_size, parsimony
+        centred = sample.targets - sample.targets[:, :1]
+        centred -= (centred @ sample.weights)[:, None]
+        centred /= np.abs(centred).max() or 1.0
+        centred /= np.linalg.norm(centred * sample.root_weights) or 1.0
+        self.targets, self.range = centred * sample.root_weights, np.ptp(centred) or 1.0
+        self.outputs, rows = max(1, len(centred) - 1), sample.counts.sum()
+        self.evidence = min(rows, MOST_EVIDENCE) * self.outputs
+        # A wide table offers more lucky columns. A plain one pays for that only where rows are few for the width.
+        varying = int((sample.levels > 1).sum())
+        self._linear_price = parsimony * (0.1 + 30 / rows + math.log(varying or 1) * min(2, 4 * varying / rows))
+        self._prices = self._price_list(math.log(varying or 1))
+        self._records: dict[int, tuple[float, Terms]] = {}
+        self.term = functools.lru_cache(maxsize=1024)(self._term)
+        self.readout = functools.lru_cache(maxsize=32)(self._readout)
+
+    def cost(self, terms: Terms) -> float:
+        """Lower is better. The error is that of leaving each row out in turn."""
+        fit = self.readout(terms)
+        if fit is None or fit.size > self.max_size:
+            return math.inf
+        slack = 1 - np.einsum("ij,ij->j", fit.basis, fit.basis) / self.sample.counts
+        left_out = fit.residuals / np.maximum(slack, 1e-6)
+        error = float(np.vdot(left_out, left_out))
+        if terms and slack.min() < 1e-6:  # such a row is fitted whatever its target, and tells nothing
+            error += fit.error * self.sample.weights[slack < 1e-6].sum() + 1e-6
+        risk = min(sum(term.risk for term in fit.terms), NEAR_POLE) + self._swing_risk(fit) / self.outputs
+        misfit = float(self.misfit(error * math.exp(risk)))
+        total = misfit + sum(term.price for term in fit.terms)
+        if not total < math.inf:
+            return math.inf
+        if misfit < self._records.get(fit.size, (math.inf,))[0]:
+            self._records[fit.size] = misfit, terms
+        return total
+
+    def _swing_risk(self, fit: Readout) -> float:
+        """Terms that cancel on the rows, or soar beyond them, swing further than the target. They extrapolate badly.
+
+        The longer the formula and the noisier the data, the likelier it is that they do so by chance.
+        """
+        swings = fit.coefficients() * np.array([term.peak for term in fit.terms])[:, None] / self.range
+        total = np.fmin(np.einsum("ij,ij->i", swings, swings), WIDEST_SWING).sum()
+        total += UNDEFINED_SWING * sum(term.undefined for term in fit.terms)
+        return math.log1p(SWING_RISK * total * max(fit.size, 20) * min(1, fit.error / NOISY))
+
+    def best_by_size(self) -> list[tuple[int, Terms]]:
+        """The formulas seen so far that fit better than every shorter one."""
+        found, record = [], math.inf
+        for size, (misfit, terms) in sorted(self._records.items()):
+            if misfit < record:
+                found.append((size, terms))
+                record = misfit
+        return found
+
+    def misfit(self, error: Any) -> Any:
+        """The price of an error. Past `GOOD_ENOUGH`, only a leap pays for more nodes."""
+        rough, fine = np.log(error + GOOD_ENOUGH), np.log(error + EXACT)
+        return self.evidence * ((1 - PERFECTIONISM) * rough + PERFECTIONISM * fine)
+
+    def price(self, program: bytes) -> float:
+        """What a program's nodes cost. Infinite if it holds a function that is not allowed."""
+        fitted = self.parsimony * (NODE_PRICE + CONSTANT_PRICE)
+        return sum(map(self._prices.get, memoryview(program).cast("q"), repeat(fitted)))
+
+    def _price_list(self, column_price: float) -> dict[int, float]:
+        """By word. Any other word is a fitted constant."""
+        extras = {constant(half / 2): 0.0 for half in range(-20, 21)}  # the numbers that laws tend to have
+        extras |= {symbol(Op.COLUMN, 0, column): column_price for column in range(self.sample.columns)}
+        extras |= {word: WAVE_PRICE * self.evidence * (opcode in (Op.SIN, Op.COS)) for opcode, word in WORDS.items()}
+        prices = {word: self.parsimony * (NODE_PRICE + extra) for word, extra in extras.items()}
+        prices |= {word: math.inf for opcode, word in WORDS.items() if opcode not in {*self.opcodes, Op.POW}}
+        return {memoryview(word).cast("q")[0]: price for word, price in prices.items()}
+
+    def _term(self, program: bytes) -> Term | None:
+        sample, size = self.sample, len(program) // WORD
+        outputs = sample.probed.outputs([program])[0]
+        mean = float(outputs[: sample.rows] @ sample.weights)
+        outputs -= mean
+        row = outputs[: sample.rows] * sample.root_weights
+        spread, peak = math.sqrt(row @ row), float(np.abs(outputs).max())
+        if not ROUNDING_NOISE * abs(mean) < spread < math.inf:
+            return None
+        if undefined := not peak < math.inf:
+            peak = float(np.abs(outputs[np.isfinite(outputs)]).max())
+        parts = algebra.walk(algebra.decode(program))
+        powers = [pair for part in parts if isinstance(part, Product) for pair in part.factors]
+        price = self._linear_price if size == 1 else self.price(program) + self.parsimony * NODE_PRICE
+        if Op.POW not in self.opcodes and any(exponent % 1 and abs(exponent) != 0.5 for _, exponent in powers):
+            price = math.inf  # whole powers are mere products
+        risk = self._pole_risk(parts[0], powers) + TANGLE_RISK * max(0, size - LONG_TERM) / self.outputs
+        return Term(row / spread, spread, peak, undefined, size + 3, price, risk)
+
+    def _pole_risk(self, expression: Expression, powers: Sequence[tuple[Expression, float]]) -> float:
+        far = bounds(expression, self.sample.far) is None
+        if far and bounds(expression, self.sample.near) is None:
+            return NEAR_POLE
+        for base, exponent in powers:
+            if exponent < 0 and isinstance(base, algebra.Sum):
+                # A divisor that comes much closer to zero between the rows than on any of them is as good as a pole.
+                seen = np.abs(self.sample.table.outputs([algebra.encode(base)])).min()
+                if min(map(abs, bounds(base, self.sample.near) or (0.0,))) < STEEPEST_PEAK * seen:
+                    return NEAR_POLE
+        return FAR_POLE * far
+
+    def _readout(self, programs: Terms) -> Readout | None:
+        terms = [term for program in programs if (term := self.term(program)) is not None]
+        if len(terms) < len(programs):
+            return None
+        rows = np.array([self.sample.root_weights, *[term.row for term in terms]])
+        if (inverse := whitener(rows @ rows.T)) is None:
+            return None
+        basis = inverse @ rows
+        projections = basis @ self.targets.T
+        residuals = self.targets - projections.T @ basis
+        size = 1 + sum(term.size for term in terms)
+        return Readout(terms, basis, inverse, projections, residuals, float(np.vdot(residuals, residuals)), size)
+
+
+def whitener(gram: Floats) -> Floats | None:
+    """The inverse Cholesky factor of the Gram matrix of unit rows, or None if they are nearly dependent."""
+    factor, failed = dpotrf(gram, lower=1)
+    return None if failed or not factor.diagonal().min() > LEAST_NOVELTY else dtrtri(factor, lower=1)[0]

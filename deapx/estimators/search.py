@@ -1,0 +1,203 @@
+"""The estimators' problem for `deapx.run`, and the default way to run it."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from deapx.engine.code import WORD, Op
+from deapx.engine.language import Language
+from deapx.engine.primitives import BY_NAME
+from deapx.engine.scorer import Objective, Values
+from deapx.errors import OptionError, check_choice
+from deapx.estimators import algebra
+from deapx.estimators.encoding import GuidedSums
+from deapx.estimators.finishing import class_formulas, regression_formula
+from deapx.estimators.library import Library
+from deapx.estimators.model import Front, SymbolicModel
+from deapx.estimators.moves import Moves
+from deapx.estimators.objective import PricedError, Terms
+from deapx.estimators.sample import MAX_ROWS, Floats, Sample
+from deapx.hookspecs import hookimpl
+from deapx.runner.state import Run
+from deapx.tasks.arrays import Rows
+from deapx.tasks.fitting import SingleError
+from deapx.tasks.metrics import rmse
+from deapx.tasks.problem import DEFAULT, DataProblem, Model
+
+PRIMITIVES = ("add", "sub", "mul", "div", "square", "sqrt", "pow", "exp", "log", "sin", "cos", "tanh", "abs")
+LONGEST_PROGRAM = 150  # the algebra recurses
+MAX_FINAL_ROWS = 50_000
+FRONT_POINTS = 8
+
+
+class FormulaSearch(DataProblem):
+    """Find a model like `blank`, which has the columns and classes but no formula. Classes are numbered in `y`."""
+
+    def __init__(
+        self,
+        blank: SymbolicModel,
+        rows: tuple[Floats, Floats, Floats],
+        primitives: Sequence[str] | None,
+        any_function: bool,
+        max_size: int | None,
+        parsimony: float,
+        seed: int,
+    ) -> None:
+        X, y, weights = rows
+        primitives = PRIMITIVES if primitives is None else primitives
+        opcodes = _opcodes(primitives) | (frozenset(Op) if any_function else frozenset())
+        super().__init__(X, y, None, primitives, DEFAULT, weights, blank.columns.names, None, blank.target)
+        self.blank, self.seed, self._weights, self._targets = blank, seed, weights, y[None]
+        self.metric = "accuracy" if blank.classes else "r2"
+        if blank.classes:
+            # Rare classes count for more than their share of the rows, or no term would be spent on them.
+            self._targets = np.arange(len(blank.classes))[:, None] == y
+            self._targets = self._targets / np.sqrt(self._targets @ weights / weights.sum())[:, None]
+        self.sample = Sample(X, self._targets, weights, seed)
+        max_size = max_size or min(40 + 40 * max(1, len(self._targets) - 1), 400)
+        self.error = PricedError(self.sample, opcodes, max_size, parsimony)
+        self.error.cost(())
+
+    def guided_encoding(self) -> GuidedSums:
+        return GuidedSums(Moves(self.error, Library(self.error, self.seed)), self.language(None))
+
+    def objective(self, language: Language, many_outputs: bool) -> Objective:
+        return _Cost(self.error, language)
+
+    def model(self, language: Language, objective: Any, program: Any) -> "FoundModel":
+        return FoundModel(self, objective.terms(program) or ())
+
+    def score(self, rows: Rows, predictions: Any) -> float:
+        if self.blank.classes:
+            return float(np.average(predictions == rows.y, weights=rows.weights))
+        return r_squared(rows.y, predictions, rows.weights)
+
+    def finished(self, terms: Terms, final: bool) -> SymbolicModel:
+        """The model for some terms. Only the `final` one is polished, and fitted to more rows than the search saw."""
+        sample = self.sample
+        if final and len(self._weights) > MAX_ROWS:
+            wider = Sample(self.train.X, self._targets, self._weights, self.seed, MAX_FINAL_ROWS)
+            sample = wider if np.isfinite(wider.table.outputs(terms)).all() else sample
+        if self.blank.classes:
+            model = self.blank.with_formulas(*class_formulas(self.error, sample, terms))
+        else:
+            model = self.blank.with_formulas([], [regression_formula(self.error, sample, terms, final)])
+        model.train = self.score(self.train, model.decide(self.train.X))
+        return model
+
+    def front(self, chosen: SymbolicModel) -> Front:
+        """`chosen` and a spread of other sizes, each more accurate than all that are shorter."""
+        records = self.error.best_by_size()
+        wanted = np.geomspace(5, max(records[-1][0], 5), FRONT_POINTS)
+        picks = dict.fromkeys([(), *([terms for size, terms in records if size <= most + 0.5][-1] for most in wanted)])
+        front = Front()
+        for model in sorted(
+            [chosen, *(self.finished(terms, False) for terms in picks)], key=lambda each: (each.size, -each.train)
+        ):
+            if model is chosen or (
+                model.size != chosen.size
+                and model.train > max((each.train for each in front), default=-math.inf) + 1e-6
+            ):
+                front.append(model)
+        return front
+
+
+class FoundModel(Model):
+    """What a run and its plugins see. It is finished when it is first looked at."""
+
+    def __init__(self, search: FormulaSearch, terms: Terms) -> None:
+        self.problem = self.search = search
+        self.terms = terms if search.error.cost(terms) < search.error.cost(()) else ()
+        self.predictor = lambda X: self.symbolic.decide(X)
+
+    @cached_property
+    def symbolic(self) -> SymbolicModel:
+        return self.search.finished(self.terms, final=True)
+
+    @property
+    def formula(self) -> str:  # type: ignore[override]
+        return self.symbolic.formula
+
+
+class _Cost(Objective):
+    """Takes the programs of any encoding: each is one term, once its `c[i]` are fitted and it is in normal form."""
+
+    def __init__(self, error: PricedError, language: Language) -> None:
+        self.error, self.language = error, language
+
+    def scores(self, programs: Sequence[Any]) -> list[Values]:
+        return [self.worst if (terms := self.terms(each)) is None else (self.error.cost(terms),) for each in programs]
+
+    def terms(self, program: bytes | Terms) -> Terms | None:
+        programs = [program] if isinstance(program, bytes) else program
+        if any(len(each) > WORD * LONGEST_PROGRAM for each in programs):
+            return None
+        if isinstance(program, bytes) and any(node.opcode == Op.PARAMETER for node in algebra.nodes(program)):
+            programs = [self._parameter_fitter.fitted(program)]
+        return tuple(dict.fromkeys(filter(None, map(_bare, programs))))
+
+    @cached_property
+    def _parameter_fitter(self) -> SingleError:
+        sample = self.error.sample
+        return SingleError(self.language, Rows(sample.X, sample.targets[-1], sample.weights), rmse, scaled=True)
+
+
+@lru_cache(maxsize=4096)
+def _bare(program: bytes) -> bytes:
+    """Without the offset and the scale, which the read-out supplies. Nothing is left of a constant."""
+    terms = algebra.summands(algebra.decode(program)).terms
+    return algebra.encode(algebra.add((term, weight / terms[0][1]) for term, weight in terms)) if terms else b""
+
+
+class Patience:
+    """The default budget, if `limited`. More rows support a longer formula, and so get more steps.
+
+    A run ends early once an exact law has stopped getting shorter. It goes on for four times as long while clean data
+    have only a long approximation, since a law may yet be found.
+    """
+
+    reads_births = False
+
+    def __init__(self, search: FormulaSearch, limited: bool) -> None:
+        self.error, rows = search.error, search.sample.rows
+        self.steps = min(1500, 200 + 0.6 * rows) * min(self.error.outputs, 3) if limited else math.inf
+        self.record, self.since = math.inf, 0
+
+    @hookimpl
+    def deapx_after_generation(self, run: Run) -> None:
+        if run.cost(run.best) < self.record - 1:
+            self.record, self.since = run.cost(run.best), run.evaluations
+        if (fit := self.error.readout(tuple(run.best))) is None:
+            return
+        long = fit.size > 25
+        if fit.error < (1e-20 if long else 1e-9) and run.evaluations - self.since >= (200 if long else 100):
+            run.stop("exact")
+        elif run.evaluations >= self.steps * (4 if long and fit.error < 1e-3 else 1) and run.generation >= 5:
+            run.stop("evaluations")
+
+
+def r_squared(y: Any, predictions: Any, weights: Floats | None = None) -> float:
+    """The share of the variance that is explained. A constant target gives 1 if it is met, and otherwise 0."""
+    with np.errstate(all="ignore"):
+        centred = y - y[0] - np.average(y - y[0], weights=weights)
+        if not (scale := np.abs(centred).max()):
+            return float((predictions == y).all())
+        missed, total = (np.average(np.square(part / scale), weights=weights) for part in (predictions - y, centred))
+    return float(1 - missed / total) if missed == missed else -math.inf
+
+
+def _opcodes(primitives: Sequence[str]) -> frozenset[int]:
+    """All that the normal forms of these primitives use. Sums and products are always allowed."""
+    if isinstance(primitives, str) or not all(isinstance(name, str) for name in primitives):
+        raise OptionError(
+            f'primitives must be a list of built-in names, such as ["add", "mul", "sin"], not {primitives!r}. '
+            "A function of your own cannot be exported or saved: use it with deapx.Regression and deapx.run."
+        )
+    opcodes: set[int] = {Op.ADD, Op.SUB, Op.MUL, Op.NEG, Op.SQUARE}
+    for builtin in (BY_NAME[check_choice("primitive", name, BY_NAME)] for name in primitives):
+        example = algebra.call(builtin.opcode, *map(algebra.Column, range(builtin.arity)))
+        opcodes.update(node.opcode for node in algebra.nodes(algebra.encode(example)))
+    return frozenset(opcodes | ({Op.SQRT} if Op.POW in opcodes else set()))
