@@ -8,7 +8,6 @@ numbers do not matter, and Python's minor version does.
 import array
 import contextlib
 import dataclasses
-import dis
 import enum
 import functools
 import hashlib
@@ -19,12 +18,13 @@ import math
 import sys
 import types
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 import numpy as np
 from deap import base, gp
 
+from deapx import bytecode
 from deapx.errors import OptionError
 
 _OURS = {"deapx", "deapx_plugins", "deapx_problems"}
@@ -32,8 +32,6 @@ _STANDARD = sys.stdlib_module_names - {"__main__"}
 _LIBRARIES = {"deap", "numpy", "scipy", "pandas", "sklearn", "numba", "sympy", "pluggy", *_STANDARD}
 _TOLD_BY_REPR = {"datetime", "decimal", "fractions", "operator", "pathlib", "re"}
 _CONTAINERS = (list, dict, set, deque, bytearray, array.array, np.ndarray)
-_MUTATORS = {"add", "append", "appendleft", "clear", "extend", "insert", "pop", "popleft", "setdefault", "update"}
-_LAYOUT = {"NOP", "EXTENDED_ARG", "PUSH_NULL"}
 _LONGEST = 64  # a longer collection is replaced by its digest
 
 Scope = Literal["all", "steady", "arguments"]
@@ -118,7 +116,10 @@ class _Walk:
             return self.cls(obj)
         if callable(getattr(type(obj), "fingerprint", None)):
             own = self.value(obj.fingerprint(), scope)
-            return {**(own if isinstance(own, dict) else {"settings": own}), **self.cls(type(obj))}
+            # A user's subclass may have options that the method it inherits knows nothing of.
+            unaware = _is_users(type(obj)) and not _is_users(type(obj).fingerprint)
+            kind = self.instance(obj, "arguments") if unaware else self.cls(type(obj))
+            return {**kind, **(own if isinstance(own, dict) else {"settings": own}), **self.cls(type(obj))}
         if isinstance(obj, types.FunctionType):
             return self.function(obj)
         if isinstance(obj, functools.partial):
@@ -130,7 +131,10 @@ class _Walk:
             return {"(name)": obj.__name__, "(of)": self.value(obj.__self__, "steady")}
         if isinstance(obj, types.ModuleType | types.BuiltinFunctionType | types.MethodDescriptorType | np.ufunc):
             owner = getattr(obj, "__self__", None)
-            return {"(name)": obj.__name__} | ({"(of)": self.value(owner, scope)} if type(owner) in _CONTAINERS else {})
+            home = "numpy" if isinstance(obj, np.ufunc) else getattr(obj, "__module__", None)
+            return {"(name)": f"{home}.{obj.__name__}" if home else obj.__name__} | (
+                {"(of)": self.value(owner, scope)} if type(owner) in _CONTAINERS else {}
+            )
         if isinstance(obj, base.Toolbox):
             return self.named(((name, tool) for name, tool in vars(obj).items() if name[0] != "_"), "steady")
         if isinstance(obj, gp.PrimitiveSetTyped):
@@ -140,7 +144,7 @@ class _Walk:
             ]
             parts = self.value([obj.ins, obj.ret, obj.arguments, tables], "steady")
             return {"(name)": "PrimitiveSet", "(data)": digest(parts), "context": self.value(obj.context, "steady")}
-        if dataclasses.is_dataclass(obj):
+        if dataclasses.is_dataclass(obj) and not (_is_users(type(obj)) and _has_other_arguments(obj)):
             options = ((field.name, getattr(obj, field.name)) for field in dataclasses.fields(obj) if field.init)
             # An option that is None is left out, so that a class may gain one without disowning stored work.
             return {**self.cls(type(obj)), **self.named((pair for pair in options if pair[1] is not None), scope)}
@@ -223,14 +227,18 @@ class _Walk:
         )
         if not _is_users(function):
             return {"(name)": _public_name(function, code.co_qualname), **closed}
-        names = {str(step.argval) for block in _blocks(code) for step in _steps(block) if step.opcode in dis.hasname}
+        names = bytecode.names(code)
         used = [
             (name, self.referent(function.__globals__[name], function, names))
-            for name in sorted(_globals_read(code) & function.__globals__.keys())
+            for name in sorted(bytecode.globals_read(code) & function.__globals__.keys())
             if (id(function.__globals__), name) not in self.written
         ]
         defaults = self.value([function.__defaults__, function.__kwdefaults__], "steady")
-        return {"(name)": code.co_name, "(code)": digest([self.bytecode(code), defaults, used]), **closed}
+        return {
+            "(name)": code.co_name,
+            "(code)": digest([bytecode.listing(code, lambda constant: self.value(constant, "all")), defaults, used]),
+            **closed,
+        }
 
     def referent(self, obj: Any, user: types.FunctionType, names: set[str]) -> Any:
         """Something global that a function reads. Other people's installed packages count by name alone."""
@@ -246,26 +254,6 @@ class _Walk:
     def is_fixed_dict(self, obj: Any) -> bool:
         return isinstance(obj, dict) and id(obj) not in self.written  # code may depend on the order of its keys
 
-    def bytecode(self, code: types.CodeType) -> list[Any]:
-        steps = _steps(code)
-
-        def position(offset: int) -> int:
-            return sum(step.offset < offset for step in steps)
-
-        listing: list[Any] = [code.co_argcount, code.co_kwonlyargcount, code.co_varnames]
-        for step, following in zip(steps, [*steps[1:], steps[-1]], strict=True):
-            argument = step.argval
-            if step.opcode in dis.hasconst and following.argval != "__firstlineno__":
-                constant = code.co_consts[step.arg or 0]
-                argument = self.bytecode(constant) if inspect.iscode(constant) else self.value(constant, "all")
-            elif step.opcode in dis.hasjrel:
-                argument = position(step.argval)
-            elif not isinstance(argument, str) or step.opcode in dis.hasconst:
-                argument = None if step.opcode in dis.hasconst else step.arg
-            listing.append([step.opname.replace("LOAD_METHOD", "LOAD_ATTR"), argument])
-        handlers = dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
-        return [*listing, [[position(offset) for offset in handler[:3]] for handler in handlers]]
-
     def note_writes(self, function: Any, given: Mapping[str, Any], rebinding: bool = True) -> None:
         """Remember the variables that `function` assigns to and the containers that it changes."""
         if not isinstance(function, types.FunctionType) or _package(function) in _OURS:
@@ -275,8 +263,8 @@ class _Walk:
             reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False
         )
         local = {**{name: cells[name][1] for name in cells}, **dict(defaults), **given}
-        shared = _globals_read(code)
-        for (root, *path), assigned in _writes(code):
+        shared = bytecode.globals_read(code)
+        for (root, *path), assigned in bytecode.writes(code):
             if assigned and not path:
                 self.written.add((cells[root][0] if root in cells else id(function.__globals__), root))
                 continue
@@ -306,6 +294,11 @@ def _is_users(obj: Any) -> bool:
 def _public_name(obj: Any, name: str) -> str:
     home = _module(obj) if _package(obj) == "deap" else _package(obj)  # DEAP uses some names twice
     return name if home in _OURS else f"{home}.{name}"
+
+
+def _has_other_arguments(obj: Any) -> bool:
+    """Whether a dataclass is made from more than its fields, through an InitVar or a subclass's own __init__."""
+    return not inspect.signature(type(obj)).parameters.keys() <= {field.name for field in dataclasses.fields(obj)}
 
 
 def _attributes(obj: Any) -> dict[str, Any]:
@@ -341,42 +334,3 @@ def _cells(function: types.FunctionType) -> dict[str, tuple[int, Any]]:
         with contextlib.suppress(ValueError):
             cells[name] = id(cell), cell.cell_contents
     return cells
-
-
-def _blocks(code: types.CodeType) -> Iterator[types.CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if inspect.iscode(constant):
-            yield from _blocks(constant)
-
-
-def _steps(code: types.CodeType) -> list[dis.Instruction]:
-    return [step for step in dis.get_instructions(code) if step.opname not in _LAYOUT]
-
-
-def _globals_read(code: types.CodeType) -> set[str]:
-    loads = ("LOAD_GLOBAL", "LOAD_NAME")
-    return {step.argval for block in _blocks(code) for step in _steps(block) if step.opname in loads}
-
-
-def _writes(code: types.CodeType) -> Iterator[tuple[list[str], bool]]:
-    """Each dotted name that the code assigns to (True) or changes in place (False), local variables aside."""
-    for block in _blocks(code):
-        # The steps of `a.b[i].append` all start at the same place in the source, and that links them up.
-        chains: dict[object, list[str]] = {}
-        fused = ""  # Python 3.13 loads two variables in one step, which has the first one's place
-        for step in _steps(block):
-            place = step.positions and (step.positions.lineno, step.positions.col_offset)
-            if step.opname in ("LOAD_FAST_LOAD_FAST", "STORE_FAST_LOAD_FAST"):
-                chains[place], fused = [step.argval[0]], step.argval[1]
-            elif step.opname.startswith(("LOAD_FAST", "LOAD_GLOBAL", "LOAD_DEREF")):
-                chains[place] = [step.argval]
-            elif step.opname == "STORE_GLOBAL" or (step.opname == "STORE_DEREF" and step.argval in code.co_freevars):
-                yield [step.argval], True
-            elif step.opname == "STORE_ATTR":
-                root, *path = chains.get(place, [fused])  # `a.b += 1` has loaded `a.b` already
-                yield [root, *path] + [step.argval] * (path[-1:] != [step.argval]), True
-            elif step.opname in ("LOAD_ATTR", "LOAD_METHOD") and step.argval not in _MUTATORS:
-                chains[place] = [*chains.get(place, [fused]), step.argval]
-            elif step.opname in ("LOAD_ATTR", "LOAD_METHOD", "STORE_SUBSCR", "DELETE_SUBSCR"):
-                yield chains.get(place, [fused]), False

@@ -13,6 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deapx import Regression
 from deapx.errors import OptionError
 from deapx.fingerprint import describe, differences
 
@@ -108,6 +109,7 @@ def test_a_toolbox_is_described_alike_in_other_processes(tmp_path, load):
         ("np.arange(3)", "np.arange(4)"),
         ("greed = 0.25", "greed = 0.5"),
         ("operator.add", "operator.mul"),
+        ("operator.add", "np.add"),
         ("lambda x: -x", "lambda x: +x"),
         ("uniform, -1, 1", "uniform, -1, 2"),
         ("random.uniform", "random.gauss"),
@@ -196,6 +198,21 @@ def test_dataclasses_count_by_their_options():
     used.costs.append(1.0)
     assert describe(used) == describe(Options())
     assert differences(describe({"a": used}), describe({"a": Options(5)})) == ["a.history was 100 and is now 5"]
+
+
+def test_options_that_a_subclass_adds_count():
+    class Longer(Options):
+        def __init__(self, factor):
+            super().__init__()
+            self.factor = factor
+
+    class Penalised(Regression):
+        def __init__(self, penalty):
+            super().__init__(np.eye(3), np.arange(3))
+            self.penalty = penalty
+
+    for kind in (Longer, Penalised):
+        assert describe(kind(1)) == describe(kind(1)) != describe(kind(2))
 
 
 def test_our_own_classes_count_by_name_alone():

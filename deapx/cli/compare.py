@@ -19,7 +19,8 @@ def compare(
     algorithm: Annotated[list[str] | None, Option(help="An algorithm to compare. May be repeated.")] = None,
     encoding: Annotated[list[str] | None, Option(help="An encoding to compare. May be repeated.")] = None,
     controller: Annotated[list[str] | None, Option(help="A controller to compare. May be repeated.")] = None,
-    operators: Annotated[str | None, Option(help="The operators of every method, such as mate,mutate,point.")] = None,
+    operators: Annotated[list[str] | None, Option(help="Of every method: their names, separated by commas.")] = None,
+    plugins: Annotated[list[str] | None, Option(help="file.py:Name of a plugin for every method. Repeatable.")] = None,
     evaluations: Annotated[int | None, Option(help="The budget of each run; 25,000 if there is no other.")] = None,
     generations: Annotated[int | None, Option(help="A budget in generations.")] = None,
     seconds: Annotated[float | None, Option(help="A budget in seconds. Results then depend on the machine.")] = None,
@@ -52,8 +53,8 @@ def compare(
     if jobs is not None or scheduler is not None:
         arguments |= {"jobs": jobs, "scheduler": scheduler}
     flags = {"evaluations": evaluations, "generations": generations, "seconds": seconds, "target": target}
-    flags_too = {"seeds": seeds, "out": out, "operators": operators and operators.replace(",", " ").split()}
-    arguments |= {name: value for name, value in (flags | flags_too).items() if value is not None}
+    others = {"seeds": seeds, "out": out, "operators": ",".join(operators) if operators else None, "plugins": plugins}
+    arguments |= {name: value for name, value in (flags | others).items() if value is not None}
 
     with resumable(), warnings.catch_warnings():
         warnings.simplefilter("ignore", study.RunsFailed)

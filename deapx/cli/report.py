@@ -33,11 +33,9 @@ def report(
 
 
 def show(study: "Study", on: str = "test", out: Path | None = None) -> None:
-    from rich.console import Console
+    from deapx.study import terminal
 
-    from deapx.study.terminal import summary
-
-    Console().print(summary(study, on))
+    terminal.show(terminal.summary(study, on))
     folder = Path(study.folder or "", "tables")
     typer.echo(f"\nReport: {study.report(out, on)}")
     study.export(folder)
@@ -45,9 +43,9 @@ def show(study: "Study", on: str = "test", out: Path | None = None) -> None:
 
 
 def show_reproduction(reproduction: "Reproduction", out: Path | None = None) -> None:
-    from rich.console import Console
+    from deapx.study import terminal
 
-    Console().print(reproduction.summary())
+    terminal.show(reproduction.summary())
     typer.echo(f"\nReport: {reproduction.report(out)}")
     for study in reproduction.studies.values():
         study.export(Path(study.folder or "", "tables"))

@@ -7,7 +7,7 @@ from typing import Any
 from deapx.errors import OptionError, check_choice
 from deapx.study.plan import SETTINGS
 
-_KEYS = ("problems", "methods", "seeds", "out", "jobs", "scheduler", *(name for name in SETTINGS if name != "plugins"))
+_KEYS = ("problems", "methods", "seeds", "out", "jobs", "scheduler", *SETTINGS)
 
 
 def read_study_file(path: Path) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from deapx.errors import OptionError
 from deapx.study.statistics import Floats, Samples, as_costs, quantile, rank_table
@@ -48,7 +48,7 @@ def boxes(study: "Study", problem: str, sides: tuple[str, ...] = ("train", "test
             spread = row + 0.44 * (np.arange(len(costs)) * 0.618 % 1 - 0.5)
             axes.plot(shown[inside], spread[inside], "o", color=colour, markersize=3, alpha=0.65, markeredgewidth=0)
             if beyond := int((~inside).sum()):
-                edge, text = (1.005, f"›{beyond}") if sample.sign > 0 else (0.005, f"{beyond}‹")
+                edge, text = 1.005 if sample.sign > 0 else 0.005, f"+{beyond}"
                 axes.text(edge, row, text, transform=axes.get_yaxis_transform(), va="center", fontsize=8, color=_INK)
         axes.set_yticks(range(len(sample.costs)), map(plain, sample.costs))
         axes.set_ylim(len(sample.costs) - 0.4, -0.6)
@@ -68,16 +68,16 @@ def convergence(study: "Study", problem: str) -> Figure:
     for axes, sample in zip(panels, samples, strict=True):
         medians = []
         for method in methods:
-            grid, values = _curves(study.finished(problem, method), lambda curves, on=sample.on: curves[on])  # type: ignore[misc]
+            grid, values = _curves(study.finished(problem, method), sample.on)
             costs, look = as_costs(values, sample.sign), _look(study, method)
             q1, median, q3 = (quantile(costs, share) for share in (0.25, 0.5, 0.75))
             axes.plot(grid, sample.sign * median, linewidth=1.6, **look)
             if len(methods) <= 5:
                 axes.fill_between(grid, sample.sign * q1, sample.sign * q3, color=look["color"], alpha=0.1, linewidth=0)
-            medians.append((median, q1))
+            medians.append(median)
         baselines = study.baselines(problem, sample.on)
         if medians:
-            early = np.array([median[len(median) // 20] for median, _ in medians])
+            early = np.array([median[len(median) // 20] for median in medians])
             _score_axis(axes, "y", sample.sign, *_window(np.ravel(medians), early, baselines, sample.sign), baselines)
         axes.set(xlabel="evaluations", ylabel=_score_label(study, sample))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
@@ -131,9 +131,9 @@ def ranks(study: "Study", on: str = "test", ordered: bool = True) -> Figure:
             own, row + np.linspace(-0.2, 0.2, len(own)), "o", color=colour, markersize=4, alpha=0.55, markeredgewidth=0
         )
         axes.plot(own.mean(), row, "D", color=colour, markersize=8, markeredgecolor="white")
-    axes.set_yticks(range(len(table.columns)), [f"{plain(name)}   {table[name].mean():.2f}" for name in table.columns])
+    axes.set_yticks(range(len(table.columns)), [f"{plain(name)} ({table[name].mean():.2f})" for name in table.columns])
     axes.set_xticks(range(1, len(table.columns) + 1))
-    axes.set(ylim=(len(table.columns) - 0.4, -0.6), xlim=(0.7, len(table.columns) + 0.8))
+    axes.set(ylim=(len(table.columns) - 0.4, -0.6), xlim=(0.7, len(table.columns) + 0.3))
     axes.set_xlabel("rank of the median, 1 is best (diamond: the mean; dots: the problems)")
     axes.grid(False, axis="y")
     return figure
@@ -230,6 +230,8 @@ def _score_axis(
     if scale == "log":
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 300 else (1,)))
         axis.set_minor_formatter(NullFormatter())
+    else:
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.6g}"))
     for name, score in baselines.items():
         label = f"{name} {number(score)}" + " (off the chart)" * (not low <= sign * score <= high)
@@ -237,15 +239,17 @@ def _score_axis(
         line(score, color=_INK, linestyle=_BASELINE_DASHES.get(name, "-."), linewidth=1.1, label=label)
 
 
-def _curves(records: list[dict[str, Any]], pick: Callable[[dict[str, Any]], Any]) -> tuple[Floats, Floats]:
+def _curves(records: list[dict[str, Any]], name: str, operator: str | None = None) -> tuple[Floats, Floats]:
     """A curve of each run (rows) at the same numbers of evaluations. One that stopped early keeps its last value."""
-    spent = [record["curves"]["evaluations"] for record in records]
-    grid = np.linspace(max(own[0] for own in spent), max(own[-1] for own in spent), 101)
-    values = [
-        np.array(pick(record["curves"]), dtype=float)[np.searchsorted(own, grid + 1e-6, side="right") - 1]
-        for record, own in zip(records, spent, strict=True)
-    ]
-    return grid, np.array(values)
+    runs = [record["curves"] for record in records]
+    grid = np.linspace(max(own["evaluations"][0] for own in runs), max(own["evaluations"][-1] for own in runs), 101)
+    rows = []
+    for own in runs:
+        values = np.array(own[name] if operator is None else own[name][operator], dtype=float)
+        # A score holds from its point onwards, and a probability held until its point.
+        places = np.searchsorted(own["evaluations"], grid + 1e-6) - (operator is None)
+        rows.append(values[np.minimum(places, len(values) - 1)])
+    return grid, np.array(rows)
 
 
 def _probabilities(study: "Study", problem: str) -> dict[str, dict[str, tuple[Floats, Floats]]]:
@@ -253,7 +257,7 @@ def _probabilities(study: "Study", problem: str) -> dict[str, dict[str, tuple[Fl
     for method in study.methods:
         records = study.finished(problem, method)
         names = records[0]["operators"] if records else ()
-        curves = {name: _curves(records, lambda own, name=name: own["probabilities"][name]) for name in names}  # type: ignore[misc]
+        curves = {name: _curves(records, "probabilities", name) for name in names}
         if len(curves) > 1 and all(np.isfinite(values).any() for _, values in curves.values()):
             found[method] = curves
     return found

@@ -1,9 +1,11 @@
 """Turns the arguments of `compare` into set-ups: one method on one problem, checked before anything runs."""
 
+import contextlib
 import functools
+import inspect
 import itertools
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +14,8 @@ from deap import base
 from deapx.errors import OptionError, check_choice, check_count, check_number
 from deapx.fingerprint import describe, digest
 from deapx.registry import default_registry
-from deapx.study.shipping import pack
+from deapx.runner.loop import exclusive
+from deapx.study.shipping import pack, unpacked
 
 PARTS = ("algorithm", "encoding", "controller")
 BUDGETS = ("evaluations", "generations", "seconds")
@@ -92,6 +95,15 @@ def combinations(**choices: Sequence[str]) -> dict[str, dict[str, Any]]:
     return {" ".join(method[part] for part in telling) or "default": method for method in methods}
 
 
+def before_run(seed: int) -> contextlib.AbstractContextManager[None]:
+    """A factory may draw its data at random, and must not draw the numbers that the run then draws again."""
+    return exclusive(seed + 2**32)
+
+
+def build(factory: Callable[..., Any], seed: int) -> Any:
+    return factory(seed=seed) if "seed" in inspect.signature(factory).parameters else factory()
+
+
 def _named_problems(problems: Any) -> dict[str, Any]:
     if not isinstance(problems, Mapping):
         listed = [problems] if isinstance(problems, str) or not isinstance(problems, Iterable) else list(problems)
@@ -121,6 +133,8 @@ def _checked(settings: Mapping[str, Any], owner: str) -> dict[str, Any]:
             given[name] = check_count(name, value, least=int(name == "evaluations"))
         elif name in ("seconds", "target"):
             given[name] = check_number(name, value, *[0] * (name == "seconds"))
+        elif name == "operators" and isinstance(value, str):
+            given[name] = value.replace(",", " ").split()
         elif name in ("plugins", "initial", "operators") and not isinstance(value, Mapping):
             given[name] = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     return {name: value for name, value in given.items() if not (isinstance(value, list) and not value)}
@@ -135,7 +149,14 @@ def _problem(problem: Any) -> tuple[Any, Any]:
         raise OptionError(
             f"A problem is a name, a problem object, a toolbox or a function that builds one, not {problem!r}."
         )
-    return problem, describe(problem)
+    if not callable(problem):
+        return problem, describe(problem)
+    described = {"factory": describe(problem)}
+    package = pack(problem, f"Problem {_shown(problem)!r}")
+    # What it builds counts too, since it may read a file. If it raises, its runs will say so.
+    with contextlib.suppress(Exception), before_run(0), unpacked(package) as factory:
+        described["at seed 0"] = describe(build(factory, 0))
+    return problem, described
 
 
 def _resolved(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -147,6 +168,8 @@ def _resolved(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]
     for part in PARTS:
         if part in settings:
             arguments[part] = default_registry().create(part, settings[part])
+    if "plugins" in settings:
+        arguments["plugins"] = [default_registry().create("controller", plugin) for plugin in settings["plugins"]]
     description = {name: describe(value) for name, value in arguments.items()}
     if isinstance(operators := settings.get("operators"), Mapping):
         description["operators"] = describe(list(operators.items()))  # their order matters

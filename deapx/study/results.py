@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from deapx.errors import StorageError, check_choice
+from deapx.storage import write_file
 from deapx.study.store import MANIFEST, Entry, Store
 
 if TYPE_CHECKING:
@@ -163,7 +164,6 @@ class Study:
     def report(self, path: str | os.PathLike[str] | None = None, on: str = "test") -> Path:
         """Write one self-contained HTML page, by default `report.html` in the study's folder."""
         from deapx.study import page
-        from deapx.study.store import write_file
 
         return write_file(Path(path or (self.folder or Path()) / "report.html"), page.report(self, on))
 

@@ -17,6 +17,7 @@ import numpy as np
 from deap import creator, gp
 
 from deapx.errors import OptionError
+from deapx.storage import global_generators
 
 _EVERYWHERE = ("deapx", "deapx_plugins", "deapx_problems", "deap", "__main__", "__mp_main__")
 
@@ -54,8 +55,8 @@ def unpacked(package: bytes) -> Iterator[Any]:
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, obj: Any) -> Any:
         # `partial(random.uniform, ...)` must keep drawing from the generator that a run seeds, not from a copy.
-        if isinstance(obj, random.Random | np.random.RandomState) and obj in _generators():
-            return _generator, (_generators().index(obj),)
+        if isinstance(obj, random.Random | np.random.RandomState) and obj in global_generators():
+            return _generator, (global_generators().index(obj),)
         if isinstance(obj, gp.MetaEphemeral):
             return gp.MetaEphemeral, (obj.name, obj.func, obj.ret)
         if isinstance(obj, type) and type(obj) in copyreg.dispatch_table:
@@ -68,13 +69,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return recipe
 
 
-def _generators() -> list[Any]:
-    draws: list[Any] = [random.uniform, np.random.uniform]
-    return [draw.__self__ for draw in draws]
-
-
 def _generator(index: int) -> Any:
-    return _generators()[index]
+    return global_generators()[index]
 
 
 def _dumps(obj: object) -> bytes:

@@ -4,17 +4,16 @@ KEY is the digest of a set-up's settings, so runs from different settings never 
 not at all.
 """
 
-import contextlib
 import json
 import os
 import re
-import uuid
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from deapx.errors import StorageError
 from deapx.fingerprint import differences
+from deapx.storage import write_file
 
 if TYPE_CHECKING:
     from deapx.study.plan import Setup
@@ -108,26 +107,6 @@ class Store:
             if self.folder:
                 write_file(self.folder / MANIFEST, json.dumps({"format": FORMAT, "setups": self.entries}, indent=1))
         return [{**kept[names], "seeds": list(seeds)} for names in wanted]
-
-
-def write_file(path: Path, content: str | bytes) -> Path:
-    """Replace `path` in one step, so that a kill or a full disk leaves the old file or the new one."""
-    scratch = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with scratch.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
-        scratch.replace(path)
-    except OSError as error:
-        raise StorageError(
-            f"Cannot write {path}: {error.strerror}. Finished runs are safe: mend that and give the same command again."
-        ) from error
-    finally:
-        with contextlib.suppress(OSError):
-            scratch.unlink()
-    return path
 
 
 def read_versioned(path: Path) -> dict[str, Any]:

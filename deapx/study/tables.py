@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from deapx.storage import write_file
 from deapx.study.statistics import ALPHA
-from deapx.study.store import write_file
 
 if TYPE_CHECKING:
     from deapx.study.results import Study
@@ -80,25 +80,29 @@ def medians(study: "Study", on: str) -> Table:
     return Table(f"Medians on {ROWS[on]}", header, [row for row in rows if any(row[1:])], note, strong=strong)
 
 
-def details(study: "Study", problem: str, on: str) -> Table:
-    """One problem's medians and quartiles, with its baselines."""
+def details(study: "Study", problem: str, on: str, narrow: bool = False) -> Table:
+    """One problem's medians and quartiles, with its baselines. A narrow table has only the quartiles of `on`."""
     part = study.select([problem])
     main = part.summary(on)
     summaries = {own.on.iloc[0]: own.set_index("method") for own in (part.summary("train"), part.summary("test"))}
-    header = ["method", "runs", *(f"{ROWS[rows]} [quartiles]" for rows in summaries), "size", "seconds"]
+    spread = [main.on.iloc[0]] if narrow else list(summaries)
+    header = ["method", "runs", *(ROWS[rows] + " [quartiles]" * (rows in spread) for rows in summaries), "size", "time"]
     table = Table(f"{problem}: median {study.metric(problem)}", header, [])
     for row in main.itertuples():
         runs = part.runs[part.runs.method == row.method]
         faults = f", {row.failed} failed" * bool(row.failed) + f", {row.nonfinite} not finite" * bool(row.nonfinite)
-        scores = [own.loc[row.method] for own in summaries.values()]
-        cells = [f"{number(score['median'])} [{number(score.q1)}, {number(score.q3)}]" for score in scores]
-        costs = [number(round(runs[name].dropna().median(), 2)) for name in ("size", "seconds")]
+        scores = {rows: own.loc[row.method] for rows, own in summaries.items()}
+        cells = [
+            number(score["median"]) + f" [{number(score.q1)}, {number(score.q3)}]" * (rows in spread)
+            for rows, score in scores.items()
+        ]
+        size, seconds = (number(round(runs[name].dropna().median(), 2)) for name in ("size", "seconds"))
         table.strong |= {
             (len(table.rows), column)
             for column, own in enumerate(summaries.values(), 2)
             if own["rank"][row.method] == own["rank"].min()
         }
-        table.rows.append([row.method, f"{row.runs}{faults}", *cells, *costs])
+        table.rows.append([row.method, f"{row.runs}{faults}", *cells, size, f"{seconds} s"])
     baselines = [study.baselines(problem, rows) for rows in summaries]
     for name in baselines[0]:
         table.rows.append([f"({name})", "", *(number(own.get(name, math.nan)) for own in baselines), "", ""])
@@ -111,7 +115,7 @@ def ranks(study: "Study", on: str) -> Table:
     ranked = study.ranks(on)
     rows = [[row.method, f"{row.mean_rank:.2f}", str(row.wins), str(row.losses)] for row in ranked.itertuples()]
     problems = count(int(ranked.problems.max()) if len(ranked) else 0, "problem")
-    note = f"Ranks of the medians on {problems}; 1 is best. Wins and losses count significant pairs."
+    note = f"Medians ranked on {problems}; 1 is best. Wins and losses are significant pairs."
     return Table(f"Ranks on {ROWS[on]}", ["method", "mean rank", "wins", "losses"], rows, note)
 
 

@@ -20,12 +20,11 @@ def summary(study: "Study", on: str = "test") -> Group:
     outcome = verdict(study, on)
     parts: list[RenderableType] = []
     for problem, text in outcome.problems.items():
-        parts += [table(tables.details(study, problem, on)), Text(f"{text}\n")]
+        parts += [table(tables.details(study, problem, on, narrow=True)), Text(f"{text}\n")]
     if len(outcome.problems) > 1 and len(study.methods) > 1:
         parts += [table(tables.ranks(study, on)), Text()]
-    for error, runs in study.failures.groupby("error", sort=False).head(1).head(5).groupby("error", sort=False):
-        first = runs.iloc[0]
-        parts.append(Text(f"{first.method} on {first.problem}, seed {first.seed}: {error}", style="red"))
+    for first in study.failures.drop_duplicates("error").head(5).itertuples():
+        parts.append(Text(f"{first.method} on {first.problem}, seed {first.seed}: {first.error}", style="red"))
     parts += [Text(f"{extent(study)}.", style="dim"), *(Text(text, style="yellow") for text in outcome.cautions)]
     return Group(*parts, Text(outcome.headline, style="bold"))
 
@@ -33,12 +32,21 @@ def summary(study: "Study", on: str = "test") -> Group:
 def table(source: tables.Table) -> Group:
     drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, name in enumerate(source.header):
-        drawn.add_column(Text(name), justify="left" if index < source.labels else "right", overflow="fold")
+        words = index < source.labels
+        whole = not words and len(source.header) <= 7  # in a narrow terminal, names fold before numbers do
+        drawn.add_column(Text(name), justify="left" if words else "right", overflow="fold", no_wrap=whole)
     for row, cells in enumerate(source.rows):
         drawn.add_row(
             *(Text(cell, "bold" if (row, index) in source.strong else "") for index, cell in enumerate(cells))
         )
     return Group(Text(source.title, style="bold"), drawn, *[Text(source.note, style="dim")] * bool(source.note))
+
+
+def show(content: RenderableType) -> None:
+    if (console := Console()).is_terminal:
+        console.print(content)
+    else:
+        print(plain(content))
 
 
 def plain(content: RenderableType) -> str:

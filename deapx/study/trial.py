@@ -2,7 +2,6 @@
 
 import functools
 import importlib.metadata
-import inspect
 import math
 import platform
 import traceback
@@ -15,8 +14,7 @@ import deapx
 from deapx.errors import DataError
 from deapx.fingerprint import describe, digest
 from deapx.registry import default_registry
-from deapx.runner.loop import exclusive
-from deapx.study.plan import NamedProblem
+from deapx.study.plan import NamedProblem, before_run, build
 from deapx.study.shipping import unpacked
 
 Record = dict[str, Any]
@@ -27,13 +25,14 @@ CURVE_POINTS = 101
 def perform(package: bytes, seed: int) -> Record:
     """The record of a run. If the run raises, the record says so."""
     try:
-        # A toolbox factory may draw its data at random, and must not draw the numbers that the run then draws again.
-        with exclusive(seed + 2**32), _thread_pools().limit(limits=1), unpacked(package) as (problem, arguments):
+        with before_run(seed), _thread_pools().limit(limits=1), unpacked(package) as (problem, arguments):
             history = _History()
             plugins = [*arguments.pop("plugins", ()), history]
             result = deapx.run(_built(problem, seed), **arguments, plugins=plugins, seed=seed, threads=1)
             return {"seed": seed, **_outcome(result, history), "versions": _versions()}
     except (Exception, SystemExit) as error:
+        if isinstance(error.__cause__, KeyboardInterrupt):  # compiled code passes Ctrl-C on as a SystemError
+            raise error.__cause__ from None
         return failure(seed, error)
 
 
@@ -123,9 +122,7 @@ def _built(problem: Any, seed: int) -> Any:
     if isinstance(problem, NamedProblem):
         _verify(problem)
         return _named(problem, seed)
-    if not callable(problem):
-        return problem
-    return problem(seed=seed) if "seed" in inspect.signature(problem).parameters else problem()
+    return build(problem, seed) if callable(problem) else problem
 
 
 @functools.lru_cache(maxsize=2)  # the methods of one problem and seed follow each other

@@ -62,7 +62,7 @@ def _headline(problems: list[Samples], won: pd.DataFrame, ranks: pd.DataFrame) -
     if won.empty and not any(sample.decisive for sample in problems):
         return f"There are too few seeds to tell the methods apart at p = {ALPHA}."
     if won.empty:
-        where = problems[0].problem if len(problems) == 1 else f"any of the {len(problems)} problems"
+        where = {1: problems[0].problem, 2: "either problem"}.get(len(problems), f"any of the {len(problems)} problems")
         return f"No method is significantly better than another on {where}."
     if ranks.empty:
         return "The methods differ, but there is no problem that all of them have run on."
@@ -76,7 +76,7 @@ def _headline(problems: list[Samples], won: pd.DataFrame, ranks: pd.DataFrame) -
     if wins.empty:
         return f"{lead}, but is not significantly better than any other method."
     beaten = [method for method in ranks.method if method in set(wins.worse)]
-    where = f" on at least one problem, and loses on none of the {len(problems)}" * (len(problems) > 1)
+    where = " on at least one problem, and never loses" * (len(problems) > 1)
     rest = [method for method in ranks.method if method not in {*beaten, leader.method}]
     level = f" It does not differ significantly from {_few(rest)}." * bool(rest)
     return f"{lead}. It significantly beats {_few(beaten)}{where}.{level}"

@@ -2,12 +2,13 @@
 
 import concurrent.futures as futures
 import contextlib
+import itertools
+import multiprocessing
 import os
 import signal
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
 from joblib.externals import loky
@@ -20,6 +21,7 @@ Task = tuple[bytes, int]
 Results = Generator[tuple[int, Record], None, None]
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_IDLE_SECONDS = 120
 
 
 def check_jobs(jobs: int | None, scheduler: Any) -> int:
@@ -33,51 +35,69 @@ def perform_all(tasks: list[Task], jobs: int, scheduler: Any) -> Results:
     if not tasks:
         return
     if isinstance(scheduler, futures.Executor):
-        yield from _stream(scheduler, tasks, deque(range(len(tasks))), lambda: len(tasks))
+        work = perform if isinstance(scheduler, futures.ProcessPoolExecutor) else _perform_apart
+        yield from _stream(scheduler, work, tasks, lambda: 1_000)
     elif scheduler is not None:
         yield from _on_cluster(tasks, scheduler)
     elif jobs == 1:
         yield from ((index, perform(*task)) for index, task in enumerate(tasks))
     else:
-        yield from _on_processes(tasks, range(len(tasks)), jobs)
+        with futures.ThreadPoolExecutor(jobs) as threads, contextlib.closing(_Processes()) as processes:
+            yield from _stream(threads, processes.perform, tasks, lambda: 2 * jobs)
 
 
 def _stream(
-    executor: Any, tasks: list[Task], waiting: deque[int], width: Callable[[], int], lost: tuple[type, ...] = ()
+    executor: Any, work: Callable[[bytes, int], Record], tasks: list[Task], width: Callable[[], int]
 ) -> Results:
-    """Keeps `width()` tasks under way. If this raises, `waiting` starts with the tasks that were."""
+    """Keeps `width()` tasks under way."""
+    waiting = enumerate(tasks)
     running: dict[futures.Future[Record], int] = {}
     try:
-        while waiting or running:
-            for _ in range(min(len(waiting), width() - len(running))):
-                running[executor.submit(perform, *tasks[waiting[0]])] = waiting[0]
-                waiting.popleft()
+        while True:
+            for index, task in itertools.islice(waiting, max(width() - len(running), 0)):
+                running[executor.submit(work, *task)] = index
+            if not running:
+                return
             for future in futures.wait(running, timeout=5, return_when=futures.FIRST_COMPLETED).done:
-                index, error = running[future], future.exception()
-                yield index, failure(tasks[index][1], error) if error and isinstance(error, lost) else future.result()
-                del running[future]
+                yield running.pop(future), future.result()
     finally:
-        waiting.extendleft(reversed(running.values()))
         for future in running:
-            if not isinstance(executor, loky.ProcessPoolExecutor):  # which is killed instead
-                future.cancel()
+            future.cancel()
 
 
-def _on_processes(tasks: list[Task], indices: Iterable[int], jobs: int) -> Results:
-    waiting = deque(indices)
-    while waiting:
-        alone, width = len(waiting) == 1, 2 * jobs
-        pool = loky.ProcessPoolExecutor(
-            min(jobs, len(waiting)), initializer=_serve, initargs=[os.getpid()], env=_ONE_THREAD
-        )
+class _Processes:
+    """Gives each calling thread's run a warm process to itself. Each has its own pool, so it dies alone."""
+
+    def __init__(self) -> None:
+        self.idle: list[Any] = []
+        self.pools: list[Any] = []
+        self.closed = False
+        self.lock = threading.Lock()
+
+    def perform(self, package: bytes, seed: int, again: bool = True) -> Record:
+        with self.lock:
+            if self.closed:
+                raise futures.CancelledError
+            try:
+                future = (pool := self.idle.pop()).submit(perform, package, seed)
+            except (IndexError, loky.BrokenProcessPool):  # none is idle, or it was killed while it was
+                future = (pool := self._start()).submit(perform, package, seed)
         try:
-            yield from _stream(pool, tasks, waiting, lambda: 2 * jobs)
-        except loky.BrokenProcessPool as error:
-            # A worker that dies takes the pool with it. Its run is found by trying each suspect alone.
-            suspects = [waiting.popleft() for _ in range(min(width, len(waiting)))]
-            for index in suspects:
-                yield from [(index, failure(tasks[index][1], error))] if alone else _on_processes(tasks, [index], 1)
-        finally:
+            record: Record = future.result()
+        except loky.BrokenProcessPool as error:  # a second try tells a run that crashes from a process that was killed
+            return self.perform(package, seed, again=False) if again else failure(seed, error)
+        self.idle.append(pool)
+        return record
+
+    def _start(self) -> Any:
+        options = {"initializer": _serve, "initargs": [os.getpid()], "env": _ONE_THREAD, "timeout": _IDLE_SECONDS}
+        self.pools.append(loky.ProcessPoolExecutor(1, **options))
+        return self.pools[-1]
+
+    def close(self) -> None:
+        with self.lock:
+            self.closed = True
+        for pool in self.pools:
             pool.shutdown(kill_workers=True)
 
 
@@ -93,6 +113,15 @@ def _serve(parent: int) -> None:
     threading.Thread(target=follow, daemon=True).start()
 
 
+_OF_THIS_WORKER = _Processes()
+
+
+def _perform_apart(package: bytes, seed: int) -> Record:
+    """A Dask worker's own threads draw from `random`, which would change a run that shared their process."""
+    multiprocessing.current_process().daemon = False  # a nanny's worker may otherwise have no children
+    return _OF_THIS_WORKER.perform(package, seed)
+
+
 def _on_cluster(tasks: list[Task], scheduler: Any) -> Results:
     try:
         import distributed
@@ -105,10 +134,9 @@ def _on_cluster(tasks: list[Task], scheduler: Any) -> Results:
             return 2 * int(sum(client.nthreads().values())) + 2
 
         try:
-            executor = client.get_executor(pure=False)
-            yield from _stream(executor, tasks, deque(range(len(tasks))), width, (distributed.KilledWorker,))
-        except (OSError, futures.CancelledError) as error:
-            raise DeapxError(f"Lost the Dask scheduler ({error}). Start it and give the same command again.") from error
+            yield from _stream(client.get_executor(pure=False), _perform_apart, tasks, width)
+        except (OSError, futures.CancelledError, distributed.KilledWorker) as error:
+            raise DeapxError(f"The Dask cluster failed: {error}. Mend it and give the same command again.") from error
 
 
 @contextlib.contextmanager
@@ -122,7 +150,7 @@ def _connected(distributed: Any, scheduler: Any) -> Iterator[Any]:
         client = distributed.Client(scheduler, set_as_default=False)
     except (OSError, ValueError) as error:
         raise OptionError(
-            f"No Dask scheduler answers at {scheduler}: {error}. Start one with `dask scheduler`."
+            f"No Dask scheduler answers at {scheduler} ({error}). Start one with `dask scheduler`."
         ) from None
     with client:
         yield client

@@ -201,6 +201,18 @@ def test_an_edited_grammar_file_is_noticed(tmp_path):
         compare("keijzer6", methods, seeds=1, out=tmp_path / "out", **SMALL)
 
 
+def test_a_file_that_a_factory_reads_is_noticed(tmp_path):
+    def factory():
+        return table(float((tmp_path / "slope").read_text()))
+
+    (tmp_path / "slope").write_text("1")
+    for _ in range(2):
+        compare(factory, {"m": {}}, seeds=1, out=tmp_path / "out", **SMALL)
+    (tmp_path / "slope").write_text("2")
+    with pytest.raises(StorageError, match="data"):
+        compare(factory, {"m": {}}, seeds=1, out=tmp_path / "out", **SMALL)
+
+
 class Trap:
     """Springs in a run with a given seed, as long as a file exists."""
 

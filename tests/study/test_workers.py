@@ -6,7 +6,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
@@ -19,10 +18,10 @@ from deapx.study.shipping import pack
 
 
 class Saboteur:
-    """Kills the worker that it runs in, once, in the middle of a run. It is not importable by any worker."""
+    """Kills its process once, in the middle of a run, and the Dask worker above it. No worker can import it."""
 
-    def __init__(self, armed):
-        self.armed = armed
+    def __init__(self, armed, workers):
+        self.armed, self.workers = armed, workers
 
     @deapx.hookimpl
     def deapx_after_generation(self, run):
@@ -31,11 +30,17 @@ class Saboteur:
                 self.armed.unlink()
             except FileNotFoundError:
                 return
+            if os.getppid() in self.workers:
+                os.kill(os.getppid(), signal.SIGKILL)
             os.kill(os.getpid(), signal.SIGKILL)
 
 
-def numbers(armed, **where):
-    methods = {"pop": {"controller": "pop"}, "ge": {"encoding": "ge"}, "watched": {"plugins": [Saboteur(armed)]}}
+def numbers(armed, workers=(), **where):
+    methods = {
+        "pop": {"controller": "pop"},
+        "ge": {"encoding": "ge"},
+        "watched": {"plugins": [Saboteur(armed, workers)]},
+    }
     study = compare(
         ["keijzer6", "parity"], methods, seeds=4, algorithm="generational:population=30", generations=5, **where
     )
@@ -43,17 +48,22 @@ def numbers(armed, **where):
     return study.runs.drop(columns="seconds")
 
 
-def test_spawned_processes(tmp_path):
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    return numbers(tmp_path_factory.mktemp("alone") / "never", jobs=1)
+
+
+def test_spawned_processes(tmp_path, expected):
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
         spawned = numbers(tmp_path / "never", scheduler=pool)
-    assert_frame_equal(spawned, numbers(tmp_path / "never", jobs=1), check_exact=True)
+    assert_frame_equal(spawned, expected, check_exact=True)
 
 
-def test_a_local_worker_that_is_killed_costs_no_run(tmp_path):
+def test_a_local_worker_that_is_killed_costs_no_run(tmp_path, expected):
     (armed := tmp_path / "armed").touch()
     survived = numbers(armed, jobs=2)
     assert not armed.exists()
-    assert_frame_equal(survived, numbers(armed, jobs=1), check_exact=True)
+    assert_frame_equal(survived, expected, check_exact=True)
 
 
 @pytest.fixture
@@ -83,12 +93,12 @@ def cluster(tmp_path):
             process.wait()
 
 
-def test_a_dask_cluster_that_loses_a_worker(tmp_path, cluster):
+def test_a_dask_cluster_that_loses_a_worker(tmp_path, expected, cluster):
     address, client, workers = cluster
-    expected = numbers(tmp_path / "armed", jobs=1)
     (tmp_path / "armed").touch()
-    assert_frame_equal(numbers(tmp_path / "armed", scheduler=address), expected, check_exact=True)
-    time.sleep(0.1)
+    assert_frame_equal(
+        numbers(tmp_path / "armed", [workers[0].pid, workers[1].pid], scheduler=address), expected, check_exact=True
+    )
     assert sorted(str(worker.poll()) for worker in workers) == ["-9", "None"]
     assert_frame_equal(numbers(tmp_path / "armed", scheduler=client), expected, check_exact=True)
 

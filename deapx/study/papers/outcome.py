@@ -11,13 +11,14 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from deapx.errors import check_choice
+from deapx.storage import write_file
 from deapx.study import page, tables, terminal
 from deapx.study.papers.base import CONFIRMED, CONTRADICTED, NOT_CONFIRMED, Claim, Experiment, Paper, all_pairs
 from deapx.study.papers.lahc import LAHC, LAHC_TREES
 from deapx.study.papers.operators import OPERATORS
 from deapx.study.results import Study
 from deapx.study.statistics import ALPHA
-from deapx.study.store import MANIFEST, read_versioned, write_file
+from deapx.study.store import MANIFEST, read_versioned
 from deapx.study.verdict import extent, verdict
 
 if TYPE_CHECKING:

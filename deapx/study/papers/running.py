@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from deapx.errors import StorageError, check_choice
+from deapx.storage import write_file
 from deapx.study.campaign import complete
 from deapx.study.papers.outcome import MARKER, PAPERS, Reproduction, folder_of
 from deapx.study.plan import Setup, check_seeds, plan
-from deapx.study.store import FORMAT, Store, read_versioned, write_file
+from deapx.study.store import FORMAT, Store, read_versioned
 from deapx.study.workers import check_jobs
 
 
