@@ -21,13 +21,14 @@ from .errors import (
     check_number,
     check_probability,
 )
-from .estimators import SymbolicClassifier, SymbolicRegressor
+from .estimators import SymbolicClassifier, SymbolicModel, SymbolicRegressor
 from .hookspecs import hookimpl
 from .registry import Registry, default_registry
 from .runner.fronts import eaAdaptive, eaSimple
 from .runner.result import Result
 from .runner.start import run
-from .runner.state import Birth, Run
+from .runner.state import Run
+from .runner.variation import Birth
 from .study import Study, compare
 from .tasks.ant import Trail
 from .tasks.boolean import Boolean
@@ -67,6 +68,7 @@ __all__ = [
     "StorageError",
     "Study",
     "SymbolicClassifier",
+    "SymbolicModel",
     "SymbolicRegressor",
     "Trail",
     "Tree",

@@ -7,7 +7,7 @@ arguments that it does not need. The controller is called first, then the other 
 import difflib
 import inspect
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pluggy
@@ -16,7 +16,8 @@ from deapx.errors import PluginError, suggestion
 
 if TYPE_CHECKING:
     from deapx.registry import Registry
-    from deapx.runner.state import Birth, Run
+    from deapx.runner.state import Run
+    from deapx.runner.variation import Birth
 
 hookspec = pluggy.HookspecMarker("deapx")
 hookimpl = pluggy.HookimplMarker("deapx")
@@ -70,6 +71,21 @@ def connect(plugins: Sequence[object]) -> pluggy.PluginManager:
         except (pluggy.PluginValidationError, ValueError) as error:
             raise PluginError(f"{plugin_name(plugin)} cannot be used: {error}") from None
     return manager
+
+
+def caller(hook: pluggy.HookCaller, argument: str) -> Callable[[Any, Any], Any] | None:
+    """A hook that fires for every child, as a function of the run and one more argument. None if nobody has it.
+
+    A lone implementation is called without pluggy, whose dispatch would cost a tenth of a birth.
+    """
+    implementations = hook.get_hookimpls()
+    if len(implementations) == 1 and not (implementations[0].wrapper or implementations[0].hookwrapper):
+        function, names = implementations[0].function, implementations[0].argnames
+        if names == ("run", argument):
+            return function
+        if names == (argument,):
+            return lambda run, value: function(value)
+    return (lambda run, value: hook(run=run, **{argument: value})) if implementations else None
 
 
 def _check_names(manager: pluggy.PluginManager, plugin: object) -> None:

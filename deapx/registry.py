@@ -117,7 +117,7 @@ def default_registry() -> Registry:
     return registry
 
 
-def _from_file(file: str, name: str) -> Any:
+def _from_file(file: str, name: str) -> Factory:
     path = Path(file).expanduser().resolve()
     if not path.is_file():
         raise OptionError(f"There is no file {file} to take {name} from.")
@@ -125,7 +125,8 @@ def _from_file(file: str, name: str) -> Any:
     if not hasattr(module, name):
         defined = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
         raise OptionError(f"{file} does not define {name!r}. {suggestion(name, defined)}")
-    return getattr(module, name)
+    factory: Factory = getattr(module, name)
+    return factory
 
 
 class _FreshLoader(importlib.machinery.SourceFileLoader):

@@ -24,7 +24,7 @@ def write_file(path: Path, content: str | bytes) -> Path:
         scratch.replace(path)
     except OSError as error:
         raise StorageError(
-            f"Cannot write {path}: {error.strerror}. What was stored is safe: mend that and give the same command again."
+            f"Cannot write {path}: {error.strerror}. What was stored is safe: mend that and run the same again."
         ) from error
     finally:
         with contextlib.suppress(OSError):

@@ -63,6 +63,7 @@ class _Trial:
     def history(self, what: str, sign: int = 1, failing: bool = False, **options: Any) -> tuple[Any, ...]:
         """The operators' columns of the logbook, and the last population."""
         parents = {name: 1 + (name == "mate" and self.operators[1] == "mate") for name in self.operators}
+        options.setdefault("generations", _GENERATIONS)
         try:
             result = run(
                 _toolbox(parents, sign, failing),
@@ -70,7 +71,7 @@ class _Trial:
                 controller=copy.deepcopy(self.controller),
                 operators=parents,
                 seed=1,
-                **{"generations": _GENERATIONS} | options,
+                **options,
             )
         except Exception as error:
             cause = str(error) if isinstance(error, DeapxError) else f"{type(error).__name__}: {error}"

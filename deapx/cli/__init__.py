@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from deapx.cli import compare, grammar, listing, report, reproduce, run
+from deapx.cli import compare, fit, grammar, listing, predict, report, reproduce, run
 from deapx.errors import DeapxError
 
 app = typer.Typer(
@@ -17,7 +17,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.command("list")(listing.listing)
-for _command in (run.run, compare.compare, report.report, reproduce.reproduce, grammar.grammar):
+for _command in (
+    run.run,
+    compare.compare,
+    report.report,
+    reproduce.reproduce,
+    fit.fit,
+    predict.predict,
+    grammar.grammar,
+):
     app.command()(_command)
 
 

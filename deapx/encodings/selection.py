@@ -27,12 +27,18 @@ def ranks(individuals: Sequence[Individual]) -> NDArray[np.intp]:
 
 def select_tournament(individuals: Sequence[Individual], k: int, tournsize: int = 5) -> list[Individual]:
     """`tools.selTournament`, with all k tournaments drawn at once."""
+    return tournaments(individuals, ranks(individuals), k, tournsize)
+
+
+def tournaments(
+    individuals: Sequence[Individual], ranked: NDArray[np.intp], k: int, tournsize: int
+) -> list[Individual]:
     draws = np.frombuffer(random.randbytes(4 * k * tournsize), "<u4").reshape(k, tournsize)
     entrants = draws.astype(np.int64) * len(individuals) >> 32
-    winners = entrants[np.arange(k), ranks(individuals)[entrants].argmax(axis=1)]
+    winners = entrants[np.arange(k), ranked[entrants].argmax(axis=1)]
     return list(map(individuals.__getitem__, winners.tolist()))
 
 
-def fittest(individuals: Sequence[Individual], k: int) -> list[int]:
+def fittest(ranked: NDArray[np.intp], k: int) -> list[int]:
     """The positions of the best k, best first. Of equals, the earlier comes first."""
-    return list(np.argsort(-ranks(individuals), kind="stable")[:k].tolist()) if k else []
+    return list(np.argsort(-ranked, kind="stable")[:k].tolist())

@@ -28,7 +28,7 @@ def write_formula(program: bytes, name: Callable[[int, float], str]) -> str:
             agenda += [precedence + 1, sign, precedence]
         elif arity:
             pieces.append(f"{name(opcode, value)}(")
-            agenda += [")", *[0, ", "] * (arity - 1), 0]
+            agenda += (")", *(0, ", ") * (arity - 1), 0)
         else:
             pieces.append(repr(value) if opcode == Op.CONSTANT else name(opcode, value))
     return "".join([*pieces, *map(str, reversed(agenda))])

@@ -54,13 +54,13 @@ class Codec:
         return type("Unpickler", (pickle.Unpickler,), {"persistent_load": self._resolve})(io.BytesIO(frozen)).load()
 
     def _reference(self, value: Any) -> tuple[Any, ...] | None:
-        kind = type(value)
+        kind: Any = type(value)
         if kind in _SCALARS:
             return None
         if kind is self.kind and id(value) not in self._references:
             self._references[id(value)] = "individual", len(self.individuals)
             self.individuals.append(value)
-        elif kind is creator.MetaCreator and getattr(creator, value.__name__, None) is value:
+        elif kind is creator.MetaCreator and vars(creator).get(value.__name__) is value:
             return "created", value.__name__
         elif kind is gp.MetaEphemeral:
             return "ephemeral", value.name, _ephemeral_digest(value)

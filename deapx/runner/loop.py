@@ -81,8 +81,7 @@ def drive(run: Run, algorithm: Algorithm, stats: Any, verbose: bool, checkpoint:
 
 
 def _generation(run: Run, algorithm: Algorithm, stats: Any, verbose: bool, checkpoint: "Checkpoint | None") -> None:
-    run.births, run.newcomers = [], []
-    run.odds.new_generation()
+    run.new_generation()
     before, whole = run.population, False
     try:
         (algorithm.step if run.generation else algorithm.start)(run)

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import accumulate
 from random import random
 from typing import Any
@@ -13,7 +13,7 @@ from deapx.errors import suggestion
 class Odds:
     """Draws operators, and remembers with what probabilities it has drawn since the generation began."""
 
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, names: tuple[str, ...]) -> None:
         self.names = names
         self.steered = False
         self.restore(dict.fromkeys(names, 1 / len(names)))
@@ -30,8 +30,8 @@ class Odds:
 
     def assign(self, weights: Any) -> None:
         """Check and normalise. Raises a ValueError that says what is wrong."""
-        if type(weights) is dict and len(weights) == len(self.names) and weights.keys() == self._in_force.keys():
-            values = list(map(weights.__getitem__, self.names))
+        if type(weights) is dict and tuple(weights) == self.names:
+            values: Any = weights.values()
         elif isinstance(weights, Mapping):
             for name in weights.keys() - self._in_force.keys():
                 raise ValueError(f"the run has no operator {name!r}. {suggestion(str(name), self.names)}")
@@ -49,14 +49,19 @@ class Odds:
         if self._draws:
             self._earlier.append((self._draws, self._in_force))
         self._draws, self.steered = 0, True
-        self.restore({name: float(value) / total for name, value in zip(self.names, values, strict=True)})
+        probabilities = {}
+        for name, value in zip(self.names, values):  # noqa: B905  (`strict` would triple the cost, on every birth)
+            probabilities[name] = float(value) / total
+        self.restore(probabilities)
 
     @property
     def edited(self) -> bool:
         return self.shown != self._in_force
 
-    def draw(self) -> int:
-        """The position of an operator."""
+    def draw(self) -> int | None:
+        """The position of an operator, or None if `shown` has been edited and must be assigned first."""
+        if self.shown != self._in_force:
+            return None
         self._draws += 1
         return bisect(self._bounds, random() * self._bounds[-1])
 

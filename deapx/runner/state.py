@@ -5,47 +5,22 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from operator import neg
+from operator import is_, neg
 from typing import Any
 
 from deap import tools
 
 from deapx.encodings.base import Individual, Toolbox
-from deapx.encodings.selection import fittest, select_tournament
+from deapx.encodings.selection import fittest, ranks, select_tournament, tournaments
 from deapx.errors import OptionError, PluginError, suggestion
-from deapx.hookspecs import connect, plugin_name
+from deapx.hookspecs import caller, connect, plugin_name
 from deapx.runner.evaluation import Evaluation
 from deapx.runner.limits import BudgetSpent, Limits
 from deapx.runner.odds import Odds
-from deapx.runner.variation import Variation
+from deapx.runner.variation import Birth, Variation
 
 INF = math.inf
 _NO_MATES: Iterator[Individual] = iter(())
-
-
-class Birth:
-    """A child, with the name of the operator and the parents that made it.
-
-    Once it is evaluated, `improved` says whether it is strictly better than its parents' mean. A `fallback` is a copy
-    that stands in for a child over a size limit, and is never an improvement.
-    """
-
-    __slots__ = ("child", "fallback", "improved", "operator", "parents")
-
-    def __init__(self, operator: str, parents: Sequence[Individual], child: Individual, fallback: bool = False) -> None:
-        self.operator = operator
-        self.parents = parents
-        self.child = child
-        self.fallback = fallback
-        self.improved = False
-
-    def follow(self, earlier: "Birth") -> None:
-        """Make this the second step of `earlier`, whose unevaluated child was varied again."""
-        self.operator, self.parents = f"{earlier.operator}+{self.operator}", earlier.parents
-        self.fallback &= earlier.fallback
-
-    def __repr__(self) -> str:
-        return f"Birth({self.operator!r}, improved={self.improved})"
 
 
 class Run:
@@ -87,10 +62,12 @@ class Run:
         self.columns: dict[str, Any] = {}
         self.newcomers: list[Individual] = []  # this generation's, kept only for a hall of fame
         self._variations, self._initial, self._block, self._budget = variations, initial, block, limits.budget
+        self._by_name = {variation.name: variation for variation in variations}
+        self._ranked: tuple[list[Individual], Any] = [], None
         self._waiting: list[Birth] = []
         self._leader: tuple[object, Individual] = None, None
-        self._choose = self.hooks.deapx_choose_operator if self.hooks.deapx_choose_operator.get_hookimpls() else None
-        self._report = self.hooks.deapx_after_offspring if self.hooks.deapx_after_offspring.get_hookimpls() else None
+        self._choose = caller(self.hooks.deapx_choose_operator, "parent")
+        self._report = caller(self.hooks.deapx_after_offspring, "birth")
         seen = self._report or halloffame is not None or any(getattr(each, "reads_births", True) for each in everyone)
         self._may_give_up = not seen
 
@@ -124,6 +101,8 @@ class Run:
     @property
     def leader(self) -> Individual:
         """The best of the current population."""
+        if len(self.population) == 1:
+            return self.population[0]
         if self._leader[0] is not self.population:
             self._leader = self.population, self.elites(1)[0]
         return self._leader[1]
@@ -167,15 +146,18 @@ class Run:
         for individual in individuals:
             if individual.fitness.valid:
                 self.evaluation.assign(individual, individual.fitness.values)
-                self._admit(individual)
+                self._record(None, individual)
+                self.evaluations -= 1  # it came with its fitness
         self.evaluate(individuals)
         return individuals
 
     def select(self, count: int, tournament: int | None = None) -> list[Individual]:
         """Parents from tournaments of the given size, or else from the toolbox's `select`, or from tournaments of 5."""
-        if tournament is None and hasattr(self.toolbox, "select"):
-            return list(self.toolbox.select(self.population, count))
-        return select_tournament(self.population, count, tournament or 5)
+        select = getattr(self.toolbox, "select", None) if tournament is None else None
+        if select is not None and (getattr(select, "func", None) is not select_tournament or select.args):
+            return list(select(self.population, count))
+        size = tournament or getattr(select, "keywords", {}).get("tournsize", 5)
+        return tournaments(self.population, self._ranks(), count, size)
 
     def selection(self, tournament: int | None = None) -> Iterator[Individual]:
         """As many parents as are asked for, selected a populationful at a time."""
@@ -183,7 +165,7 @@ class Run:
 
     def elites(self, count: int) -> list[Individual]:
         """The best of the population, best first."""
-        return [self.population[position] for position in fittest(self.population, count)]
+        return [self.population[position] for position in fittest(self._ranks(), count)] if count else []
 
     def breed(self, parent: Individual, mates: Iterator[Individual] = _NO_MATES) -> Individual:
         """Choose an operator and make one child. It is sure to have a fitness only after the next `evaluate`."""
@@ -206,13 +188,13 @@ class Run:
             raise BudgetSpent
         birth = self._conceive(parent, _NO_MATES)
         # A child between the limit and its parent would still count as a success, or even be the best ever.
-        self._deliver(birth, max(limit, -parent.fitness.wvalues[0]) if self._may_give_up else INF)
+        cost = -parent.fitness.wvalues[0]
+        self._deliver(birth, INF if not self._may_give_up else limit if limit > cost else cost)
         return birth.child
 
-    def apply(self, operator: str, *parents: Individual) -> list[Birth]:
+    def apply(self, operator: str, parents: Sequence[Individual]) -> list[Birth]:
         """Apply an operator, for one birth in place of each parent. They count only once given to `evaluate`."""
-        children = self._variations[self.operators.index(operator)].children(parents, len(parents))
-        return [Birth(operator, parents, *child) for child in children]
+        return self._by_name[operator].births(parents)
 
     def evaluate(self, individuals: Iterable[Individual] = (), births: Iterable[Birth] = ()) -> None:
         """Give a fitness to all children bred so far, to these births, and to those individuals that have none."""
@@ -225,13 +207,12 @@ class Run:
             for birth in due:
                 self._deliver(birth, INF)
         elif due:
-            for birth, _ in zip(due, self.evaluation.each([birth.child for birth in due]), strict=True):
-                self._record(birth)
+            for birth, child in zip(due, self.evaluation.each([birth.child for birth in due]), strict=True):
+                self._record(birth, child)
         unfit = [individual for individual in individuals if not individual.fitness.wvalues]
         affordable = unfit[: int(min(len(unfit), room - len(due)))]
         for individual in self.evaluation.each(affordable) if affordable else ():
-            self.evaluations += 1
-            self._admit(individual)
+            self._record(None, individual)
         if len(affordable) < len(unfit):
             raise BudgetSpent
 
@@ -242,7 +223,7 @@ class Run:
         """
         if not hasattr(self.toolbox, "prune"):
             return population
-        [place], position = fittest(population, 1), 0
+        [place], position = fittest(ranks(population), 1), 0
         best = population[place]
         while (smaller := self.toolbox.prune(best, position)) is not None:
             smaller.fitness = type(best.fitness)()
@@ -253,23 +234,30 @@ class Run:
                 position += 1
         return [*population[:place], best, *population[place + 1 :]]
 
+    def new_generation(self) -> None:
+        """For the runner alone."""
+        self.births, self.newcomers, self._leader = [], [], (None, None)
+        self.odds.new_generation()
+
+    def _ranks(self) -> Any:
+        """Those of the population, worked out once for all its tournaments and elites."""
+        known = self._ranked[0]
+        if len(known) != len(self.population) or not all(map(is_, known, self.population)):
+            self._ranked = list(self.population), ranks(self.population)
+        return self._ranked[1]
+
     def _conceive(self, parent: Individual, mates: Iterator[Individual]) -> Birth:
-        if self._choose and (name := self._choose(run=self, parent=parent)) is not None:
+        if self._choose and (name := self._choose(self, parent)) is not None:
             variation = self._chosen(name)
         else:
-            if self.odds.edited:
+            while (position := self.odds.draw()) is None:
                 self.probabilities = self.odds.shown
-            variation = self._variations[self.odds.draw()]
-        count = variation.parents
-        parents = (
-            (parent,) if count == 1 else (parent, next(mates)) if count == 2 else (parent, *islice(mates, count - 1))
-        )
-        if type(parent) is type(parents[-1]) is variation.makes and not parent.__dict__:
-            if (child := variation.direct.child(*parents)) is None:
-                return Birth(variation.name, parents, *variation.finish(child, parent))
-            child.fitness = type(parent.fitness)()
-            return Birth(variation.name, parents, child)
-        return Birth(variation.name, parents, *variation.children(parents, 1)[0])
+            variation = self._variations[position]
+        if variation.parents == 1:
+            return variation.birth((parent,))
+        if variation.parents == 2:
+            return variation.birth((parent, next(mates)))
+        return variation.birth((parent, *islice(mates, variation.parents - 1)))
 
     def _chosen(self, name: Any) -> Variation:
         if not isinstance(name, str) or name not in self.parents:
@@ -277,29 +265,30 @@ class Run:
             who = " or ".join(plugin_name(hook.plugin) for hook in hooks)
             raise PluginError(f"{who} chose {name!r}, which is no operator. {suggestion(str(name), self.operators)}")
         self.odds.count_choice(name)
-        return self._variations[self.operators.index(name)]
+        return self._by_name[name]
 
     def _deliver(self, birth: Birth, limit: float) -> None:
         self.evaluation.one(birth.child, limit)
-        self._record(birth)
+        self._record(birth, birth.child)
         if self._report:
-            self._report(run=self, birth=birth)
+            self._report(self, birth)
 
-    def _record(self, birth: Birth) -> None:
-        child, parents = birth.child, birth.parents
+    def _record(self, birth: Birth | None, individual: Individual) -> None:
+        """Take note of a new fitness."""
         self.evaluations += 1
-        self._admit(child)
-        value, mean = child.fitness.wvalues[0], parents[0].fitness.wvalues[0]
-        if len(parents) == 2:
-            mean = (mean + parents[1].fitness.wvalues[0]) / 2
-        elif len(parents) > 2:
-            mean += sum(parent.fitness.wvalues[0] - mean for parent in parents) / len(parents) if mean > -INF else 0
-        birth.improved = bool(mean < value < INF and not birth.fallback)
-        self.births.append(birth)
-
-    def _admit(self, individual: Individual) -> None:
         self.next_uid = individual.uid = self.next_uid + 1
-        if self.best is None or individual.fitness.wvalues > self.best.fitness.wvalues:
+        values = individual.fitness.wvalues
+        if self.best is None or values > self.best.fitness.wvalues:
             self.best = individual
         if self.halloffame is not None:
             self.newcomers.append(individual)
+        if birth is not None:
+            parents = birth.parents
+            mean = parents[0].fitness.wvalues[0]
+            if len(parents) == 2:
+                mean = (mean + parents[1].fitness.wvalues[0]) / 2
+            elif len(parents) > 2 and mean > -INF:
+                mean += sum(parent.fitness.wvalues[0] - mean for parent in parents) / len(parents)
+            if mean < values[0] < INF:
+                birth.improved = not birth.fallback
+            self.births.append(birth)

@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,31 @@ from deapx.engine.scorer import unwrapped
 from deapx.errors import OptionError, check_count, suggestion
 
 _NOT_OPERATORS = {"clone", "map", "evaluate", "select", "population", "individual"}
+
+
+class Birth:
+    """A child, with the name of the operator and the parents that made it.
+
+    Once it is evaluated, `improved` says whether it is strictly better than its parents' mean. A `fallback` is a copy
+    that stands in for a child over a size limit, and is never an improvement.
+    """
+
+    __slots__ = ("child", "fallback", "improved", "operator", "parents")
+
+    def __init__(self, operator: str, parents: Sequence[Individual], child: Individual, fallback: bool = False) -> None:
+        self.operator = operator
+        self.parents = parents
+        self.child = child
+        self.fallback = fallback
+        self.improved = False
+
+    def follow(self, earlier: "Birth") -> None:
+        """Make this the second step of `earlier`, whose unevaluated child was varied again."""
+        self.operator, self.parents = f"{earlier.operator}+{self.operator}", earlier.parents
+        self.fallback &= earlier.fallback
+
+    def __repr__(self) -> str:
+        return f"Birth({self.operator!r}, improved={self.improved})"
 
 
 class Variation:
@@ -29,11 +55,30 @@ class Variation:
         self.direct: Any = operator if plain else None
         self.makes = operator.makes if plain else None
 
-    def children(self, parents: Sequence[Individual], count: int) -> list[tuple[Individual, bool]]:
-        """The first `count` children, without a fitness, each with whether it only stands in for one over a limit."""
-        if all(type(parent) is self.makes and not parent.__dict__ for parent in parents):
-            made = self.direct.children(*parents) if count > 1 else (self.direct.child(*parents),)
-            return [self.finish(child, parent) for child, parent in zip(made, parents, strict=False)]
+    def birth(self, parents: Sequence[Individual]) -> Birth:
+        """The first child, without a fitness."""
+        parent = parents[0]
+        if type(parent) is type(parents[-1]) is self.makes and not parent.__dict__:
+            return self._finished(parents, parent, self.direct.child(*parents))
+        return self._from_clones(parents, 1)[0]
+
+    def births(self, parents: Sequence[Individual]) -> list[Birth]:
+        """A child in place of each parent."""
+        parent = parents[0]
+        if len(parents) == 1:
+            return [self.birth(parents)]
+        if type(parent) is type(parents[-1]) is self.makes and not parent.__dict__ and not parents[-1].__dict__:
+            return list(map(self._finished, repeat(parents), parents, self.direct.children(*parents)))
+        return self._from_clones(parents, len(parents))
+
+    def _finished(self, parents: Sequence[Individual], parent: Individual, child: Individual | None) -> Birth:
+        if fallback := child is None:
+            child = self.clone(parent)
+        birth = Birth(self.name, parents, child, fallback)
+        birth.child.fitness = type(parent.fitness)()
+        return birth
+
+    def _from_clones(self, parents: Sequence[Individual], count: int) -> list[Birth]:
         clones = list(map(self.clone, parents))
         made = self.function(*clones)
         if not isinstance(made, tuple | list) or len(made) < count or not hasattr(made[0], "fitness"):
@@ -41,22 +86,17 @@ class Variation:
                 f"toolbox.{self.name} must return a tuple of {count} individual{'s' * (count > 1)} or more, "
                 f"not {type(made).__name__}. Is a comma missing, as in `return individual,`?"
             )
-        results: list[tuple[Individual, bool]] = []
+        births: list[Birth] = []
+        taken, own = list(map(id, parents)), list(map(id, clones))
         for child in made[:count]:
             # `gp.staticLimit` answers with a copy of a parent in place of the clone, and may give the same copy twice.
-            fallback = not any(child is own for own in clones) and any(_equal(child, parent) for parent in parents)
-            if any(child is other for other in (*parents, *(earlier for earlier, _ in results))):
+            fallback = id(child) not in own and any(_equal(child, parent) for parent in parents)
+            if id(child) in taken:
                 child = self.clone(child)
+            taken.append(id(child))
             del child.fitness.values
-            results.append((child, fallback))
-        return results
-
-    def finish(self, child: Individual | None, parent: Individual) -> tuple[Individual, bool]:
-        """What `children` gives for one child of the direct operator."""
-        fallback = child is None
-        child = self.clone(parent) if child is None else child
-        child.fitness = type(parent.fitness)()
-        return child, fallback
+            births.append(Birth(self.name, parents, child, fallback))
+        return births
 
 
 def _equal(first: Individual, second: Individual) -> bool:

@@ -48,7 +48,9 @@ class ClusterAccuracy(Objective):
             order.append(np.resize(members, width))
             real.append(np.arange(width) < len(members))
         picks = np.concatenate(order)
-        weights = np.concatenate(real) * (1.0 if rows.weights is None else rows.weights[picks])
+        weights: Floats = np.concatenate(real).astype(np.float64) * (
+            1.0 if rows.weights is None else rows.weights[picks]
+        )
         self.store = OutputStore(Table(rows.X[picks], None, weights, foreign=language.foreign))
 
     def scores(self, programs: Sequence[tuple[bytes, ...]]) -> list[Values]:

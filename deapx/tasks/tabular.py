@@ -42,15 +42,16 @@ def table_problem(
     classify = check_choice("task", task, ("regression", "classification")) == "classification"
     train, test = split_rows(y, seed, stratify=classify)
     columns = Columns.fit(features.iloc[train])
-    notes = list(dict.fromkeys([*features.attrs["notes"], *columns.notes]))
+    test_notes: list[str] = []
     problem = (Classification if classify else Regression)(
         columns.transform(features.iloc[train], []),
         y[train],
-        test=(columns.transform(features.iloc[test], notes), y[test]),
+        test=(columns.transform(features.iloc[test], test_notes), y[test]),
         names=columns.names,
         primitives=primitives,
         linear_scaling=linear_scaling,
         name=os.path.basename(path),
     )
-    problem.notes, problem.prepare = [f"The target is {column.name!r}, for {task}.", *notes], columns.transform
+    notes = [*features.attrs["notes"], *columns.notes, *(f"In the test rows: {note}" for note in test_notes)]
+    problem.notes, problem.prepare = [*dict.fromkeys(notes), f"The task is {task}."], columns.transform
     return problem

@@ -17,7 +17,7 @@ class HillClimber:
 
     # The paper's Table 1. Mutation keeps a genome's length, so it has to start out long.
     encoding_defaults: ClassVar[dict[type, dict[str, Any]]] = {
-        deapx.GE: {"init": "full", "min_depth": 5, "max_depth": 5, "tail": 10, "min_mutations": 1}
+        deapx.GE: {"init": "full", "min_depth": 5, "max_depth": 5, "tail": 10, "min_mutations": 1, "mutate_tail": True}
     }
 
     def __post_init__(self) -> None:

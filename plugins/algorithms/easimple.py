@@ -43,12 +43,13 @@ class EASimple(Generational):
         for operator in sorted(run.operators, key=run.parents.__getitem__, reverse=True):
             group = run.parents[operator]
             chance = self.chances[min(group, 2)]
-            for first in range(0, len(offspring) - group + 1, group):
+            for place in range(0, len(offspring) - group + 1, group):
                 if random() < chance:
-                    for place, birth in enumerate(run.apply(operator, *offspring[first : first + group]), first):
+                    for birth in run.apply(operator, offspring[place : place + group]):
                         if earlier := births[place]:
                             birth.follow(earlier)
                         births[place], offspring[place] = birth, birth.child
+                        place += 1
         run.evaluate(births=filter(None, births))
         offspring = [each if birth else run.toolbox.clone(each) for each, birth in zip(offspring, births, strict=True)]
         run.population = run.pruned(run.elites(self.elite) + offspring)

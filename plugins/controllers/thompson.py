@@ -18,7 +18,7 @@ class Thompson:
         self.successes, self.failures = dict.fromkeys(run.operators, 0.0), dict.fromkeys(run.operators, 0.0)
 
     @deapx.hookimpl
-    def deapx_choose_operator(self, run: deapx.Run) -> str:
+    def deapx_choose_operator(self, run: deapx.Run, parent: object) -> str:
         return max(run.operators, key=lambda name: betavariate(1 + self.successes[name], 1 + self.failures[name]))
 
     @deapx.hookimpl

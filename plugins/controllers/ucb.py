@@ -25,8 +25,8 @@ class UCB:
         self.uses, self.successes = dict.fromkeys(run.operators, 0), dict.fromkeys(run.operators, 0)
 
     @deapx.hookimpl
-    def deapx_choose_operator(self) -> str:
-        return max(self.uses, key=self.upper_bound)
+    def deapx_choose_operator(self, run: deapx.Run, parent: object) -> str:
+        return max(run.operators, key=self.upper_bound)
 
     def upper_bound(self, name: str) -> float:
         if not (uses := self.uses[name]):

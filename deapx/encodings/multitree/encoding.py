@@ -35,7 +35,7 @@ class M3GP:
     constants: ClassVar[tuple[float, float]] = (0.0, 1.0)
 
     def __post_init__(self) -> None:
-        check_count("max_height", self.max_height, 0)
+        check_count("max_height", self.max_height, 0, MAX_NODES)
         check_count("max_size", self.max_size, 1, MAX_NODES)
         check_count("max_dimensions", self.max_dimensions, 1, 1000)
         check_count("initial_height", self.initial_height, 0, MAX_INITIAL_HEIGHT)

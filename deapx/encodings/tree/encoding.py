@@ -25,7 +25,7 @@ class TreeGP:
     many_outputs: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
-        check_count("max_height", self.max_height, 0)
+        check_count("max_height", self.max_height, 0, MAX_NODES)
         check_count("max_size", self.max_size, 1, MAX_NODES)
         check_count("min_initial_height", self.min_initial_height, 0, MAX_INITIAL_HEIGHT)
         check_count("max_initial_height", self.max_initial_height, self.min_initial_height, MAX_INITIAL_HEIGHT)

@@ -31,7 +31,7 @@ class Tree(gp.PrimitiveTree):  # type: ignore[misc]
         return duplicate
 
     def __getstate__(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        return vars(self), {name: getattr(self, name) for name in ("fitness", "uid") if hasattr(self, name)}
+        return dict(vars(self)), {name: getattr(self, name) for name in ("fitness", "uid") if hasattr(self, name)}
 
 
 def _dropping_code(edit: Callable[..., Any]) -> Callable[..., Any]:

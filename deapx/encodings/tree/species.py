@@ -9,7 +9,7 @@ from deap import gp
 from deapx.encodings.tree.growth import Grower
 from deapx.encodings.tree.individual import Tree
 from deapx.engine import kernels
-from deapx.engine.code import WORD
+from deapx.engine.code import MAX_NODES, WORD
 from deapx.engine.expression import Parser
 from deapx.engine.language import Language, ephemeral_with
 from deapx.errors import OptionError, ProgramError
@@ -30,7 +30,7 @@ class Trees:
         return type(self), (self.language, self.max_height, self.max_size, self.heights)
 
     def new(self, nodes: list[Any], code: bytes) -> Tree:
-        tree = Tree(nodes)
+        tree: Tree = Tree(nodes)
         tree.keep_code(self.language, code)
         return tree
 
@@ -49,21 +49,21 @@ class Trees:
         raise OptionError(f"No tree fits max_height={self.max_height} and max_size={self.max_size}: raise them.")
 
     def fits(self, tree: Tree) -> bool:
-        return len(tree) <= self.max_size and kernels.shape.graft(tree.code, 0, tree.code, 0)[2] <= self.max_height
+        return len(tree) <= self.max_size and bool(kernels.shape.graft(tree.code, 0, tree.code, 0, self.max_height)[2])
 
     def end(self, tree: Any, start: int) -> int:
         """Where the subtree at `start` ends."""
         code = self.program(tree)
-        end: int = kernels.shape.graft(code, start, code, start)[0]
+        end: int = kernels.shape.graft(code, start, code, start, MAX_NODES)[0]
         return end
 
     def graft(self, tree: Any, at: int, donor: list[Any], donor_code: bytes, start: int) -> Tree | None:
         """`tree` with the donor's subtree at `start` in place of its own at `at`, or None if that breaks a limit."""
         code = self.program(tree)
-        end, donor_end, height = kernels.shape.graft(code, at, donor_code, start)
-        if height > self.max_height or len(tree) - end + at + donor_end - start > self.max_size:
+        end, donor_end, low_enough = kernels.shape.graft(code, at, donor_code, start, self.max_height)
+        if not low_enough or len(tree) - end + at + donor_end - start > self.max_size:
             return None
-        child = Tree(tree)
+        child: Tree = Tree(tree)
         _replace(child, slice(at, end), donor[start:donor_end])
         child.language = self.language
         child.code = code[: at * WORD] + donor_code[start * WORD : donor_end * WORD] + code[end * WORD :]
@@ -98,7 +98,7 @@ class Trees:
         return kinds
 
     def place_type(self, tree: Any, at: int) -> type:
-        return self.place_types(tree)[at] if self.typed else self.language.pset.ret  # type: ignore[no-any-return]
+        return self.place_types(tree)[at] if self.typed else self.language.pset.ret
 
     def parse(self, text: str) -> Tree:
         code = Parser(self.language.vocabulary, self.language.columns).parse(text)
@@ -119,7 +119,7 @@ class Trees:
 
     def load(self, data: list[Any]) -> Tree:
         mapping = self.language.pset.mapping
-        tree = Tree(mapping[entry] if isinstance(entry, str) else self._load_constant(*entry) for entry in data)
+        tree: Tree = Tree(mapping[entry] if isinstance(entry, str) else self._load_constant(*entry) for entry in data)
         self.program(tree)
         return tree
 

@@ -2,7 +2,7 @@
 
 `sums` has a row for each program: its error, then SUMS numbers for each chunk. With linear scaling these are a shift,
 Σwd, Σwdy and Σwd², where d is the output less the shift and y the centred target. The shift is the chunk's first
-output, so a large offset cancels before anything is squared. Without scaling only the last is used, for Σw(output − y)².
+output, so a large offset cancels before anything is squared. Without scaling only the last is used, for the error.
 `totals` has a row for each block: Σw, Σwy and Σwy² from the start of its chunk.
 """
 

@@ -37,8 +37,8 @@ def sweep(code: bytes, table: Any, totals: Any, mode: int, limit: float, first: 
         begin, end, rows = (0, once, LANES) if start < first else (once, length, min(BLOCK, last - start))
         for step in range(begin, end):
             action, target = steps[step, ACTION], steps[step, TARGET]
-            a = steps[step, A], -np.int64(steps[step, A] >= varying)
-            b = steps[step, B], -np.int64(steps[step, B] >= varying)
+            a = steps[step, A], -int(steps[step, A] >= varying)
+            b = steps[step, B], -int(steps[step, B] >= varying)
             if action == Op.ADD:
                 arithmetic(Op.ADD, memory, target, a, b, rows)
             elif action == Op.SUB:
@@ -53,7 +53,7 @@ def sweep(code: bytes, table: Any, totals: Any, mode: int, limit: float, first: 
             elif action == Op.CONSTANT:
                 store(memory, target, spread(numbers[a[0]]))
             elif action != FINISH:
-                other(action, memory, target, a, b, (steps[step, C], -np.int64(steps[step, C] >= varying)), rows)
+                other(action, memory, target, a, b, (steps[step, C], -int(steps[step, C] >= varying)), rows)
             elif mode == OUTPUTS:
                 for row in range(0, rows, LANES):
                     store(out, target * width + start + row, load(memory, a[0] + (row & a[1])))

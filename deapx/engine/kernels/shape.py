@@ -4,44 +4,45 @@ from typing import Any
 
 import numpy as np
 
-from deapx.engine.kernels.compiler import BYTES, INT, helper, kernel
+from deapx.engine.kernels.compiler import BYTES, INT, inlined, kernel
 from deapx.engine.kernels.words import arity_of
 
 
-@helper
-def _extent(words: Any, start: int) -> tuple[int, int]:
-    """The end and the height of the subtree at `start`."""
-    if not 0 <= start < len(words):
-        raise ValueError("no such node")
-    # The level of each node that is still to come. A whole subtree has no more of them than there are words left.
-    levels = np.empty(len(words) - start, np.int64)
-    levels[0], waiting, end, height = 0, 1, start, 0
+@inlined
+def _end(words: Any, start: int) -> int:
+    waiting, end = 1, start
     while waiting:
-        waiting -= 1
-        level, arity = levels[waiting], arity_of(words[end])
-        end += 1
-        if waiting + arity > len(words) - end:
+        if not 0 <= end < len(words):
             raise ValueError("malformed program")
-        for _ in range(arity):
-            levels[waiting] = level + 1
-            waiting += 1
-        height = max(height, level)
-    return end, height
+        waiting += arity_of(words[end]) - 1
+        end += 1
+    return end
 
 
-@kernel(BYTES, INT, BYTES, INT)
-def graft(code: bytes, at: int, donor: bytes, start: int) -> tuple[int, int, int]:
-    """For the donor's subtree at `start` put in at `at`: where each subtree ends, and the deepest level reached."""
-    words = np.frombuffer(code, np.int64)
-    end, _ = _extent(words, at)
-    donor_end, level = _extent(np.frombuffer(donor, np.int64), start)
+@kernel(BYTES, INT, BYTES, INT, INT)
+def graft(code: bytes, at: int, donor: bytes, start: int, max_height: int) -> tuple[int, int, bool]:
+    """For the donor's subtree at `start` put in at `at`: where each subtree ends, and whether it is low enough."""
+    words, grafted = np.frombuffer(code, np.int64), np.frombuffer(donor, np.int64)
+    end, donor_end = _end(words, at), _end(grafted, start)
     # Walking back, a node is an ancestor if it has more operands than there are whole subtrees between it and `at`.
-    between = 0
+    level = between = 0
     for position in range(at - 1, -1, -1):
         between += 1 - arity_of(words[position])
         level += between <= 0
         between = max(between, 0)
-    return end, donor_end, level
+    if level + donor_end - start - 1 <= max_height:  # even a chain would fit
+        return end, donor_end, True
+    levels, waiting = np.empty(donor_end - start, np.int64), 1  # of the nodes that are still to come
+    levels[0] = level
+    for position in range(start, donor_end):
+        waiting -= 1
+        level = levels[waiting]
+        if level > max_height:
+            return end, donor_end, False
+        for _ in range(arity_of(grafted[position])):
+            levels[waiting] = level + 1
+            waiting += 1
+    return end, donor_end, True
 
 
 @kernel(BYTES)

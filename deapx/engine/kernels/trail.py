@@ -52,13 +52,14 @@ def pellets_eaten(code: bytes, roles: Any, ahead: Any, food: Any, steps: int) ->
     left = np.empty(len(food), np.uint8)
     for cell in range(len(food)):
         left[cell] = food[cell]
-    node, state, eaten = np.uint64(nodes[0, ENTRY]), np.uint64(0), 0
+    # Unsigned indices spare Numba the test for negative ones.
+    at, state, eaten = np.uint64(nodes[0, ENTRY]), np.uint64(0), 0
     while steps:
-        role = nodes[node, ROLE]
+        role = nodes[at, ROLE]
         if role == IF_FOOD:
-            node = np.uint64(nodes[node, NEXT] if left[np.uint64(ahead[state, MOVE] >> 2)] else nodes[node, OTHERWISE])
+            at = np.uint64(nodes[at, NEXT] if left[np.uint64(ahead[state, MOVE] >> 2)] else nodes[at, OTHERWISE])
         else:
-            state, node = np.uint64(ahead[state, np.uint64(role)]), np.uint64(nodes[node, NEXT])
+            state, at = np.uint64(ahead[state, np.uint64(role)]), np.uint64(nodes[at, NEXT])
             if role != LEFT and role != RIGHT:
                 eaten += left[state >> np.uint64(2)]
                 left[state >> np.uint64(2)] = 0

@@ -1,0 +1,206 @@
+"""deapx beside its peers, and across problems, sizes and interfaces.
+
+python tests/benchmarks/speed.py [targets] [coverage] [scaling] [startup] [--chart FILE]
+"""
+
+import os
+
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import argparse
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import peers
+from harness import ball, heading, ours, race, row
+
+import deapx
+import deapx_problems
+
+SMALL = f"tree:max_size={peers.MAX_SIZE}"
+TABLE_1 = "easimple:cxpb=0.5,mutpb=1,population=1000,tournament=10,elite=10"
+
+
+def target_races():
+    """For each race: the peer's name, the peer, and deapx's contenders with their titles and targets."""
+    X, y = ball(1024)
+    problem = deapx.Regression(X, y)
+    trees = ours(problem, encoding=SMALL, generations=50)
+    yield (
+        "DEAP",
+        peers.deap_regression(X, y, 50),
+        [
+            ("Trees, 1,024 rows", 20, trees),
+            ("Trees under `pop`, 1,024 rows", 12, ours(problem, encoding=SMALL, controller="pop", generations=50)),
+            ("DEAP script with `Evaluator`", 2, peers.deap_regression(X, y, 50, swap_in_evaluator=True)),
+        ],
+    )
+    unscaled = ours(deapx.Regression(X, y, linear_scaling=False), generations=10)
+    yield "gplearn", peers.gplearn(X, y, 10), [("Trees, unscaled, 1,024 rows", None, unscaled)]
+    for rows, target, generations in (1024, 2, 50), (10_000, 4, 50), (100_000, 4, 20):
+        X, y = ball(rows)
+        contender = ours(deapx.Regression(X, y), encoding=SMALL, generations=generations)
+        yield "Operon", peers.operon(X, y, generations), [(f"Trees, {rows:,} rows", target, contender)]
+    problem = deapx_problems.Vladislavleva4(linear_scaling=False)
+    yield (
+        "GRAPE",
+        peers.grape(problem, 1000, 49),
+        [
+            ("GE, Vladislavleva-4", 10, ours(problem, TABLE_1, encoding="ge", evaluations=50_000)),
+            ("LAHC with GE, Vladislavleva-4", 10, ours(problem, "lahc", encoding="ge", evaluations=50_000)),
+        ],
+    )
+    problem = deapx_problems.Multiplexer()
+    yield "DEAP", peers.deap_multiplexer(problem, 5), [("11-multiplexer", 300, ours(problem, generations=5))]
+    problem = deapx_problems.Ant()
+    yield "DEAP", peers.deap_ant(problem, 20), [("Santa Fe ant", 50, ours(problem, generations=20))]
+    problem = deapx_problems.Heart()
+    contender = ours(problem, "generational:population=100", encoding="multitree", generations=10)
+    yield "m3gp", peers.m3gp(problem, 100, 10), [("M3GP, HEART", 300, contender)]
+
+
+def targets(options):
+    heading("Work", "Peer", "Ratio", "Target", "µs, deapx", "µs, peer", "Size", "Peer's", "Error", "Peer's")
+    bars = []
+    for name, peer, entries in target_races():
+        if options.only and not any(options.only in f"{title} {name}" for title, _, _ in entries):
+            continue
+        contenders = [contender for _, _, contender in entries]
+        # Only deapx has anything to warm up: the peers are imported already, and compile nothing.
+        theirs, *rates = race(peer, *contenders, warm=contenders)
+        for (title, target, _), rate in zip(entries, rates, strict=True):
+            ratio = theirs.microseconds / rate.microseconds
+            pairs = (value for pair in zip(rate, theirs, strict=True) for value in map(float, pair))
+            row(title, name, f"{ratio:.1f}×" if ratio < 100 else f"{ratio:.0f}×", f"{target}×" if target else "", *pairs)
+            bars.append((f"{title.replace('`', '')}: {name}", ratio, target))
+    if options.chart:
+        draw(bars, options.chart)
+
+
+def draw(bars, path):
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(8, 4.4), layout="constrained")
+    axes = figure.subplots()
+    titles, ratios, goals = zip(*bars[::-1], strict=True)
+    drawn = axes.barh(titles, [ratio - 1 for ratio in ratios], left=1, color="#4c8fc0")
+    axes.bar_label(drawn, [f"{ratio:.1f}×" if ratio < 100 else f"{ratio:.0f}×" for ratio in ratios], padding=8)
+    axes.plot([goal or float("nan") for goal in goals], titles, "k|", markersize=14, label="target")
+    axes.set(xscale="log", xlim=(1, 2.5 * max(ratios)), xlabel="Times the peer's speed (CPU time for whole runs)")
+    axes.xaxis.set_major_formatter("{x:g}×")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+    figure.savefig(path, dpi=110)
+
+
+def coverage_cases():
+    smooth = ["add", "sub", "mul", "aq", "sin", "cos", "exp", "plog", "tanh"]
+    problem = deapx.Regression(*ball(1024))
+    for rows, features, budget in (20, 1, 10_000), (1024, 500, 10_000), (10_000, 20, 10_000), (10**6, 5, 1000):
+        yield f"{rows:,} rows, {features} features", deapx.Regression(*ball(rows, features)), {"evaluations": budget}
+    yield "transcendental primitives", deapx.Regression(*ball(1024), primitives=smooth), {}
+    own = ["add", "sub", "mul", lambda a, b: a / b if b else 1.0]
+    yield "a Python primitive, row by row", deapx.Regression(*ball(1024), primitives=own), {"evaluations": 3000}
+    own = ["add", "sub", "mul", deapx.vectorised(lambda a, b: a / (1 + abs(b)))]
+    yield "a vectorised primitive", deapx.Regression(*ball(1024), primitives=own), {"evaluations": 3000}
+    yield "metric mae", deapx.Regression(*ball(1024), metric="mae"), {}
+    yield "small programs", problem, {"encoding": "tree:max_size=15"}
+    yield "bloated programs", problem, {"evaluations": 75_000}
+    yield "six operators", problem, {"operators": "mate,mutate,homologous,point,swap,shrink"}
+    for encoding in ("ge", "multitree"):
+        yield f"encoding {encoding}", problem, {"encoding": encoding}
+    for algorithm in deapx.default_registry().names("algorithm"):
+        yield f"algorithm {algorithm}", problem, {"algorithm": algorithm}
+    yield "lahc, 100,000 rows", deapx.Regression(*ball(100_000)), {"algorithm": "lahc", "evaluations": 3000}
+    for controller in deapx.default_registry().names("controller"):
+        yield f"controller {controller}", problem, {"controller": controller}
+    X, y = ball(1024)
+    yield "two classes, one tree", deapx.Classification(X, y > 0.5), {}
+    yield "five classes, M3GP", deapx.Classification(X, (5 * y).astype(int).clip(0, 4)), {}
+    for name in ("parity:bits=8", "multiplexer", "ant"):
+        for encoding in ("tree", "ge"):
+            yield f"{name}, {encoding}", name, {"encoding": encoding}
+
+
+def coverage(options):
+    heading("Case", "µs a candidate", "Size", "Error")
+    for title, problem, settings in coverage_cases():
+        if not options.only or options.only in title:
+            settings = {"evaluations": 10_000} | settings
+            warm = ours(problem, **settings | {"evaluations": 20})
+            row(title, *map(float, race(ours(problem, **settings), seeds=3, warm=[warm])[0]))
+
+
+MEMORY = """
+import resource, sys, numpy, deapx
+def peak(): return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+deapx.run("pagie1", evaluations=1000)
+before = peak()
+X = numpy.random.default_rng(0).uniform(1, 5, (int(sys.argv[1]), int(sys.argv[2])))
+problem = deapx.Regression(X, X[:, 0] * numpy.sin(X[:, -1]))
+deapx.run(problem, sys.argv[4], encoding="tree:max_size=50", evaluations=int(sys.argv[3]), seed=1).train
+print(X.nbytes / 2**20 * (1 + 1 / X.shape[1]), peak() - before)
+"""
+
+
+def scaling(_):
+    heading("Rows", "µs a candidate, one thread", "Two threads", "Gain")
+    for rows, generations in (100_000, 10), (300_000, 3), (10**6, 3):
+        problem = deapx.Regression(*ball(rows))
+        runs = [ours(problem, encoding=SMALL, generations=generations, threads=threads) for threads in (1, 2)]
+        one, two = race(*runs, clock=time.perf_counter, seeds=5 if rows < 10**6 else 3, warm=runs[1:])
+        row(f"{rows:,} ({generations} generations)", one[0], two[0], f"{one[0] / two[0]:.2f}×")
+    heading("Rows × features", "Algorithm", "Evaluations", "Data, MB", "Peak beyond the interpreter's, data included")
+    cases = [(10**6, 5, 1000, "generational"), (10**6, 50, 1000, "generational")]
+    cases += [(100, 5, budget, algorithm) for algorithm in ("generational", "lahc") for budget in (10**5, 10**6)]
+    for case in cases:
+        output = subprocess.check_output([sys.executable, "-c", MEMORY, *map(str, case)], text=True)
+        row(f"{case[0]:,} × {case[1]}", case[3], f"{case[2]:,}", *map(float, output.split()))
+
+
+COMPILE = """
+import pkgutil, time, numba
+from deapx.engine import kernels
+began = time.process_time()
+for module in pkgutil.iter_modules(kernels.__path__):
+    getattr(kernels, module.name)
+print(time.process_time() - began)
+"""
+
+
+def startup(_):
+    def seconds(*command):
+        began = time.perf_counter()
+        subprocess.run([sys.executable, *command], check=True, capture_output=True)
+        return time.perf_counter() - began
+
+    heading("Command", "Seconds", "Yardstick", "Seconds", "Ratio")
+    with tempfile.TemporaryDirectory() as folder:
+        cached = Path(folder, "cached.py")
+        cached.write_text("import numba\n@numba.njit(cache=True)\ndef twice(x):\n    return 2 * x\ntwice(1)\n")
+        for arguments, title, yardstick in (
+            ("--help", "`import deap.gp`", ["-c", "import deap.gp"]),
+            ("run pagie1 --evaluations 2000", "one cached Numba function", [str(cached)]),
+            ("run pagie1 --encoding ge --evaluations 2000", "the same", [str(cached)]),
+        ):
+            pairs = [(seconds("-m", "deapx", *arguments.split()), seconds(*yardstick)) for _ in range(6)][1:]
+            own, other = map(statistics.median, zip(*pairs, strict=True))
+            row(f"`deapx {arguments}`", own, title, other, f"{own / other:.2f}")
+        cold = os.environ | {"NUMBA_CACHE_DIR": folder}
+        compiling = subprocess.run([sys.executable, "-c", COMPILE], env=cold, capture_output=True, check=True)
+        row("compiling every kernel", float(compiling.stdout), "", "", "")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (targets, coverage, scaling, startup)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--only", help="run just the rows whose title holds this text")
+    parser.add_argument("--chart", help="draw the targets into this file")
+    options = parser.parse_args()
+    for part in options.parts:
+        parts[part](options)
