@@ -99,11 +99,14 @@ def _progress(total: int, missing: int, wanted: bool | None) -> Iterator[Callabl
         text = f"{total - missing + done:,} of {total:,} runs" + f", {failed:,} failed" * bool(failed)
         if not done:
             return text + f", {total - missing:,} of them stored earlier" * (total > missing)
-        minutes, seconds = divmod(round((time.monotonic() - started) / done * (missing - done)), 60)
+        if done < 5:
+            return text
+        minutes, seconds = divmod(round((time.monotonic() - started) / (done - 1) * (missing - done)), 60)
         return f"{text}, {minutes // 60}:{minutes % 60:02}:{seconds:02} left"
 
     def advance(failure: bool) -> None:
-        nonlocal done, failed, printed
+        nonlocal done, failed, printed, started
+        started = started if done else time.monotonic()  # the workers' start-up says nothing of the pace
         done, failed = done + 1, failed + failure
         bar.update(task, advance=1, description=status())
         if wanted and not live and time.monotonic() - printed > 30:

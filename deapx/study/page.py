@@ -41,7 +41,7 @@ def embedded(figure: "Figure") -> str:
 
 def _overview(study: "Study", on: str) -> dict[str, Any]:
     outcome = verdict(study, on)
-    shown = on if study.runs.test.notna().any() else "train"
+    shown = study.side(on)
     ranked = len(outcome.problems) > 1 and len(study.methods) > 1 and len(study.ranks(shown))
     return {
         "title": study.folder.resolve().name if study.folder else "Study",

@@ -130,6 +130,10 @@ class Study:
         scores = {name: [pairs[name].get(on) for pairs in by_seed] for name in next(iter(by_seed), {})}
         return {name: float(np.median(np.array(own, dtype=float))) for name, own in scores.items() if None not in own}
 
+    def side(self, on: str) -> str:
+        """`on`, unless no problem has test rows."""
+        return on if self.runs.test.notna().any() else "train"
+
     def metric(self, problem: str) -> str:
         """What `train` and `test` measure on this problem."""
         name: str = next((record["metric"] for record in self.finished(problem)), "fitness")
@@ -153,7 +157,7 @@ class Study:
         """The medians and quartiles as a LaTeX table, for the booktabs package."""
         from deapx.study import tables
 
-        return tables.latex(tables.medians(self, on))
+        return tables.latex(tables.medians(self, self.side(on)))
 
     def export(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the runs and every table as CSV, and the tables as LaTeX too."""

@@ -183,7 +183,7 @@ def markdown(table: Table) -> str:
 
 def export(study: "Study", folder: Path) -> list[Path]:
     files = {"runs.csv": csv(study.runs)}
-    for on in ROWS if study.runs.test.notna().any() else ["train"]:
+    for on in dict.fromkeys(["train", study.side("test")]):
         files |= {
             f"summary-{on}.csv": csv(study.summary(on)),
             f"pairs-{on}.csv": csv(study.pairs(on)),

@@ -22,7 +22,7 @@ def summary(study: "Study", on: str = "test") -> Group:
     for problem, text in outcome.problems.items():
         parts += [table(tables.details(study, problem, on, narrow=True)), Text(f"{text}\n")]
     if len(outcome.problems) > 1 and len(study.methods) > 1:
-        parts += [table(tables.ranks(study, on)), Text()]
+        parts += [table(tables.ranks(study, study.side(on))), Text()]
     for first in study.failures.drop_duplicates("error").head(5).itertuples():
         parts.append(Text(f"{first.method} on {first.problem}, seed {first.seed}: {first.error}", style="red"))
     parts += [Text(f"{extent(study)}.", style="dim"), *(Text(text, style="yellow") for text in outcome.cautions)]

@@ -2,8 +2,9 @@
 
 import concurrent.futures as futures
 import contextlib
+import functools
 import itertools
-import multiprocessing
+import multiprocessing.util
 import os
 import signal
 import threading
@@ -113,13 +114,18 @@ def _serve(parent: int) -> None:
     threading.Thread(target=follow, daemon=True).start()
 
 
-_OF_THIS_WORKER = _Processes()
-
-
 def _perform_apart(package: bytes, seed: int) -> Record:
     """A Dask worker's own threads draw from `random`, which would change a run that shared their process."""
-    multiprocessing.current_process().daemon = False  # a nanny's worker may otherwise have no children
-    return _OF_THIS_WORKER.perform(package, seed)
+    return _processes_of_this_worker().perform(package, seed)
+
+
+@functools.cache
+def _processes_of_this_worker() -> _Processes:
+    # Under a nanny, a worker is a daemon, which may have no children. At its exit it would wait for them.
+    multiprocessing.current_process().daemon = False
+    processes = _Processes()
+    multiprocessing.util.Finalize(None, processes.close, exitpriority=100)
+    return processes
 
 
 def _on_cluster(tasks: list[Task], scheduler: Any) -> Results:

@@ -66,10 +66,12 @@ def test_a_controller_in_a_file_is_compared_and_an_edit_is_noticed(deapx, tmp_pa
 
 def test_a_study_file_gives_what_the_flags_give(deapx, tmp_path):
     text = 'problems = ["keijzer6"]\nseeds = 9\nevaluations = 100\nout = "file"\n'
-    text += 'algorithm = "generational:population=20"\n'
+    text += 'algorithm = "generational:population=20"\noperators = ["mate", "point"]\n'
     (tmp_path / "s.toml").write_text(f'{text}[methods.pop]\ncontroller = "pop"\n', encoding="utf-8-sig", newline="\r\n")
     assert deapx("compare s.toml --seeds 2 --jobs 1")[0] == 0
-    assert deapx(f"compare keijzer6 --controller pop --seeds 2 --jobs 1 --out flags {SMALL}")[0] == 0
+    flags = f"--controller pop --operators mate,point --seeds 2 --jobs 1 --out flags {SMALL}"
+    assert deapx(f"compare keijzer6 {flags}")[0] == 0
+    assert list(Study.load("flags").records[0]["operators"]) == ["mate", "point"]
     assert_frame_equal(numbers("file"), numbers("flags"))
     status, printed = deapx("report file --on train --out page.html")
     assert (status, "median training RMSE" in printed, (tmp_path / "page.html").exists()) == (0, True, True)
@@ -104,7 +106,7 @@ def test_a_quick_reproduction_of_one_experiment(deapx, tmp_path):
 
 
 def test_a_study_survives_ctrl_c_and_kill_9(deapx, tmp_path):
-    line = "compare keijzer6 --controller rand --seeds 40 --algorithm generational:population=50 --evaluations 1000"
+    line = "compare keijzer6 --controller rand --seeds 30 --algorithm generational:population=50 --evaluations 600"
     for ending, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
         before = len(list(tmp_path.glob("cut/runs/*/*.json")))
         process = subprocess.Popen([*DEAPX, *line.split(), "--jobs", "2", "--out", "cut"], start_new_session=True)

@@ -156,7 +156,10 @@ class Reproduction:
             claims = tables.Table("Claims", ["claim", "outcome", "evidence"], rows, labels=3, strong=strong)
             blocks.append(tables.markdown(claims).removeprefix("#"))
         for experiment, study in self._begun:
-            blocks += [f"## {experiment.title}", text(f"{extent(study)}.")]
+            blocks += [
+                f"## {experiment.title}",
+                text(" ".join([f"{extent(study)}.", *verdict(study, "test").cautions])),
+            ]
             blocks += [f"![{caption}]({name}.svg)\n\n{caption}" for name, (caption, _) in experiment.figures.items()]
             blocks += map(tables.markdown, self._tables(experiment, study))
         if self.findings:
@@ -167,7 +170,9 @@ class Reproduction:
 
     def _tables(self, experiment: Experiment, study: Study) -> list[tables.Table]:
         found = [*(make(study) for make in experiment.tables), *(tables.medians(study, on) for on in _sides(study))]
-        if len(self.paper.experiments) > 1:
+        if len(self.paper.experiments) == 1:
+            found.append(tables.ranks(study, "test"))
+        else:
             tests = all_pairs(study)
             found.append(tables.pairs(tests[tests.p < ALPHA], "Pairs that differ before any correction"))
         return [table for table in found if table.rows]
@@ -177,4 +182,4 @@ class Reproduction:
 
 
 def _sides(study: Study) -> list[str]:
-    return ["train", "test"] if study.runs.test.notna().any() else ["train"]
+    return list(dict.fromkeys(["train", study.side("test")]))
