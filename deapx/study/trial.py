@@ -1,5 +1,6 @@
 """One run of a study, from its packed settings to the record that is stored. This is all that a worker does."""
 
+import copy
 import functools
 import importlib.metadata
 import math
@@ -28,7 +29,12 @@ def perform(package: bytes, seed: int) -> Record:
         with before_run(seed), _thread_pools().limit(limits=1), unpacked(package) as (problem, arguments):
             history = _History()
             plugins = [*arguments.pop("plugins", ()), history]
-            result = deapx.run(_built(problem, seed), **arguments, plugins=plugins, seed=seed, threads=1)
+            problem = _built(problem, seed)
+            if "seconds" in arguments and hasattr(problem, "toolbox"):
+                # A process's first run loads the kernels, which must not come out of one method's time.
+                encoding = copy.deepcopy(arguments.get("encoding"))
+                deapx.run(problem, "generational:population=10", encoding=encoding, generations=1, threads=1)
+            result = deapx.run(problem, **arguments, plugins=plugins, seed=seed, threads=1)
             return {"seed": seed, **_outcome(result, history), "versions": _versions()}
     except (Exception, SystemExit) as error:
         if isinstance(error.__cause__, KeyboardInterrupt):  # compiled code passes Ctrl-C on as a SystemError

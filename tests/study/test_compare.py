@@ -107,6 +107,11 @@ def test_each_row_is_what_run_gives(method):
         assert (curves["test"][1], curves["test"][-1]) == (shorter.test, result.test)
 
 
+def test_warming_up_for_a_time_limit_changes_no_result():
+    timed, untimed = (compare("quartic", METHODS, seeds=2, seconds=limit, **SMALL) for limit in (1e6, None))
+    assert_frame_equal(numbers(timed), numbers(untimed))
+
+
 def test_a_long_run_keeps_about_a_hundred_points():
     study = compare("quartic", {"m": {"algorithm": "generational:population=6"}}, seeds=1, generations=333, jobs=1)
     curves = study.records[0]["curves"]
