@@ -1,5 +1,6 @@
 from .classifier import SymbolicClassifier
-from .model import Front, SymbolicModel
+from .front import Front
+from .model import SymbolicModel
 from .regressor import SymbolicRegressor
 
 __all__ = ["Front", "SymbolicClassifier", "SymbolicModel", "SymbolicRegressor"]

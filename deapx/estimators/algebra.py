@@ -249,7 +249,7 @@ def walk(expression: Expression) -> list[Expression]:
         if isinstance(part, Call):
             found += part.arguments
         elif isinstance(part, Sum | Product):
-            found += [inner for inner, _ in part[-1]]  # type: ignore[union-attr,misc]
+            found += [inner for inner, _ in part[-1]]
     return found
 
 

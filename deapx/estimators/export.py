@@ -1,4 +1,4 @@
-"""A program as text, as NumPy code, as SymPy and as LaTeX, and its value. Each walks the same nodes in the same order."""
+"""A program as text, as NumPy code, as SymPy and as LaTeX, and its value. Each walks the nodes in the same order."""
 
 import keyword
 import re
@@ -140,3 +140,20 @@ def latex_name(name: str) -> str:
 def _is_plain(name: str) -> bool:
     usable = name.isidentifier() and unicodedata.is_normalized("NFKC", name) and not name.startswith("__")
     return usable and not keyword.iskeyword(name) and name not in _RESERVED
+
+
+def wrapped(equation: str, indent: int = 4, width: int = 100) -> str:
+    """Broken before a + or a − that is outside all brackets and backticks."""
+    pieces, depth, quoted = [""], 0, False
+    for at, character in enumerate(equation):
+        quoted ^= character == "`"
+        depth += 0 if quoted else (character == "(") - (character == ")")
+        if not (quoted or depth) and equation[at : at + 3] in (" + ", " - "):
+            pieces.append("")
+        pieces[-1] += character
+    lines = pieces[:1]
+    for piece in pieces[1:]:
+        if len(lines[-1]) + len(piece) > width:
+            lines.append(" " * (indent - 1))
+        lines[-1] += piece
+    return "\n".join(lines)

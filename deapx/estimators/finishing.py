@@ -109,7 +109,7 @@ def _rounded(model: _Sum, values: Floats) -> Floats:
     """Each constant in turn gets as few digits as the data allow, and those still free make up for it."""
     sample, error = model.sample, model.error(values)
     if not model.terms and not np.ptp(model.target):
-        return model.target[:1].copy()
+        return np.array(model.target[:1])
     spread = float(np.std(model.target))
     freedom = max(min(sample.counts.sum(), MOST_EVIDENCE) - len(values), 1)
     unit = (error + (1e-12 * spread) ** 2 + (1e-15 * np.abs(model.target).max()) ** 2) / freedom  # one χ²

@@ -57,7 +57,9 @@ class Library:
 
     def pick(self, thorough: bool = False) -> Shelf:
         """A shelf at random. Being `thorough` draws on four times as many."""
-        kind = random.choices(list(KINDS), list(KINDS.values()))[0] if self.graded else "columns"
+        kind = random.choices(list(KINDS), list(KINDS.values()))[0] if self.columns else "columns"
+        if not self.graded and kind != "pairs":  # any function of a column with two values is that column again
+            kind = "columns"
         count = math.ceil(len(self.columns) * _PER_COLUMN[kind] / SHELF)
         count = min(count, SHELVES) * (4 if thorough else 1) if kind in self._drawn else count or 1
         return self.shelf(kind, random.randrange(count), 1 if kind in self._drawn else count)
@@ -67,7 +69,7 @@ class Library:
             return self.stock(self.columns[number::count])
         if kind in ("simple", "bold"):
             return self.stock([form for u in self.graded[number::count] for form in self.simple(u, kind == "bold")])
-        rng, programs = random.Random(f"{self.seed} {kind} {number}"), []
+        rng, programs = random.Random(f"{self.seed} {kind} {number}"), list[bytes]()
         while len(programs) < SHELF:
             programs += self._drawn[kind](rng)
         return self.stock(list(dict.fromkeys(programs)))
@@ -128,7 +130,9 @@ class Library:
         return self.shaped(rng.choice(self.graded), rng)
 
     def _pairs(self, rng: random.Random) -> list[bytes]:
-        a, b = rng.choice(self.graded), rng.choice(self.columns)
+        a, b = rng.choice(self.columns), rng.choice(self.columns)
+        if a not in self.graded and b not in self.graded:
+            return [MUL + a + b, SQUARE + SUB + a + b]
         joined = [MUL + a + b, MUL + a + b, ADD + a + b, SUB + a + b]
         if self.argument(b).least > 0:
             joined += [DIV + a + b] * 2

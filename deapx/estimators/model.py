@@ -1,9 +1,8 @@
 """A fitted model, which is its formulas and nothing else."""
 
 import dataclasses
-import html
+import math
 import os
-import textwrap
 import warnings
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -18,6 +17,7 @@ from deapx.data.names import positional
 from deapx.engine.code import WORD, Op, nodes
 from deapx.errors import DataError, OptionError
 from deapx.estimators import export, modelfile
+from deapx.estimators.source import numpy_module
 from deapx.tasks.arrays import as_inputs
 
 Floats = NDArray[np.float64]
@@ -72,7 +72,10 @@ class SymbolicModel:
         A DataFrame's columns are matched by name, and it needs only those in the formula. An array must have all the
         training columns, in order. What was done about odd cells is added to `notes`, or else comes as a warning.
         """
-        decided = self._decided(self._checked_scores(X, notes))
+        return self.labelled(self._decided(self._checked_scores(X, notes)))
+
+    def labelled(self, decided: NDArray[Any]) -> NDArray[Any]:
+        """What `decide` gives, with classes as their labels."""
         return np.array(self.classes)[decided] if self.classes else decided
 
     def predict_proba(self, X: Any, notes: list[str] | None = None) -> Floats:
@@ -102,7 +105,8 @@ class SymbolicModel:
 
     def _checked_scores(self, X: Any, notes: list[str] | None) -> Floats:
         frame, used = self._named(X), set(self._used())
-        features, places, first = [], [], 0
+        places: list[int] = []
+        features, first = [], 0
         for feature in self.columns.features:
             own = range(first, first := first + len(feature.names))
             if not used.isdisjoint(own):
@@ -188,36 +192,16 @@ class SymbolicModel:
 
     def numpy(self) -> str:
         """The source of a module that needs only NumPy, whose `predict(X)` gives what this model's does."""
-        used, names = self._used(), self.columns.names
-        keys = [*used, *range(len(names), len(names) + len(self.shared))]
-        wanted = [names[at] for at in used] + self._shared_names()
-        variables = dict(zip(keys, export.code_names(wanted, ["np", "X", "column", "rows", "scores"]), strict=True))
-        lines, places = [], iter(range(len(names)))
-        for feature in self.columns.features:
-            cells = f"column(X, {feature.column!r}, {self.columns.inputs.index(feature.column)})"
-            for level in [None] if isinstance(feature, Number) else feature.levels[feature.paired :]:
-                if (variable := variables.get(next(places))) is None:
-                    continue
-                if isinstance(feature, Number):
-                    lines.append(f"{variable} = np.nan_to_num({cells}.astype(float), nan={feature.fill!r})")
-                else:
-                    lines.append(f"{variable} = 1.0*({cells}.astype(str) == {level!r})")
-        code = [export.infix(each, variables, numpy=True) for each in self.shared + self.outputs]
-        lines += [f"{variables[key]} = {term}" for key, term in zip(keys[len(used) :], code, strict=False)]
-        code = ["0.0"] * (len(self.classes) == 2) + code[len(self.shared) :]
-        lines.append('rows = np.zeros(len(X[next(iter(X))] if hasattr(X, "keys") else X))')
-        lines += ["scores = np.array([", *(f"    rows + ({each})," for each in code), "])"]
-        if self.classes:
-            lines.append("return scores")
-        else:
-            lines[-3:] = [f"return rows + ({code[0]})"]
-        body = textwrap.indent("\n".join(lines), "    ")
-        return _MODULE.format(name="class_scores" if self.classes else "predict", body=body) + (
-            _CLASS_FUNCTIONS.format(classes=self.classes) if self.classes else ""
+        return numpy_module(
+            self.columns,
+            self.classes,
+            self._used(),
+            dict(zip(self._shared_names(), self.shared, strict=True)),
+            self.outputs,
         )
 
     def __repr__(self) -> str:
-        return "\n".join(wrapped(f"{left} = {right}") for left, right in self._equations())
+        return "\n".join(export.wrapped(f"{left} = {right}") for left, right in self._equations())
 
     def _repr_latex_(self) -> str:
         return f"$$\n{self.latex(terms_per_line=4)}\n$$"
@@ -234,67 +218,11 @@ class SymbolicModel:
         return cls(**modelfile.read(path))
 
 
-class Front(list[SymbolicModel]):
-    """Models from the shortest to the longest."""
-
-    def _rows(self) -> list[tuple[str, str, str]]:
-        header = "size", "accuracy" if self and self[0].classes else "R²", "formula"
-        return [header, *((str(each.size), f"{each.train:.6g}", _summary(each)) for each in self)]
-
-    def __repr__(self) -> str:
-        return "\n".join(wrapped(f"{size:>4}  {score:<11}  {text}", 19) for size, score, text in self._rows())
-
-    def _repr_html_(self) -> str:
-        header, *rows = self._rows()
-        cells = [[f'<th style="text-align: left">{each}</th>' for each in header]]
-        cells += [
-            [f'<td style="text-align: left"><code>{html.escape(each)}</code></td>' for each in row] for row in rows
-        ]
-        return f"<table>{''.join('<tr>' + ''.join(row) + '</tr>' for row in cells)}</table>"
-
-
-def _summary(model: SymbolicModel) -> str:
-    if len(model.outputs) == 1:
-        return model.formula
-    return f"{len(model.outputs)} scores in: {', '.join(map(export.text_name, model.variables)) or 'no column'}"
-
-
-def wrapped(equation: str, indent: int = 4, width: int = 100) -> str:
-    """Broken before a + or a − that is outside all brackets and backticks."""
-    pieces, depth, quoted = [""], 0, False
-    for at, character in enumerate(equation):
-        quoted ^= character == "`"
-        depth += 0 if quoted else (character == "(") - (character == ")")
-        if not (quoted or depth) and equation[at : at + 3] in (" + ", " - "):
-            pieces.append("")
-        pieces[-1] += character
-    lines = pieces[:1]
-    for piece in pieces[1:]:
-        if len(lines[-1]) + len(piece) > width:
-            lines.append(" " * (indent - 1))
-        lines[-1] += piece
-    return "\n".join(lines)
-
-
-_MODULE = '''import numpy as np
-
-
-def column(X, name, position):
-    return np.array(X[name] if hasattr(X, "keys") else np.asarray(X)[:, position])
-
-
-def {name}(X):
-    """X is a DataFrame, a dict of columns, or an array with the columns that the model was trained on."""
-{body}
-'''
-_CLASS_FUNCTIONS = """
-
-def predict(X):
-    return np.array({classes!r})[class_scores(X).argmax(axis=0)]
-
-
-def predict_proba(X):
-    scores = class_scores(X)
-    odds = np.exp(scores - scores.max(axis=0))
-    return (odds / odds.sum(axis=0)).T
-"""
+def r_squared(y: Any, predictions: Any, weights: Floats | None = None) -> float:
+    """The share of the variance that is explained. A constant target gives 1 if it is met, and otherwise 0."""
+    with np.errstate(all="ignore"):
+        centred = y - y[0] - np.average(y - y[0], weights=weights)
+        if not (scale := np.abs(centred).max()):
+            return float((predictions == y).all())
+        missed, total = (np.average(np.square(part / scale), weights=weights) for part in (predictions - y, centred))
+    return float(1 - missed / total) if missed == missed else -math.inf

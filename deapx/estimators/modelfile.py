@@ -14,7 +14,7 @@ from deapx.estimators.export import OPCODES
 from deapx.storage import write_file
 
 FORMAT, VERSION = "deapx model", 1
-MAX_BYTES, MAX_NODES, MAX_CLASSES = 16 * 2**20, 200_000, 200
+MAX_BYTES, MAX_NODES, LONGEST_FORMULA, MAX_CLASSES = 16 * 2**20, 250_000, 2000, 200
 _FUNCTIONS = {BY_OPCODE[opcode].names[0]: BY_OPCODE[opcode] for opcode in OPCODES}
 _FIELDS = {"format", "version", "target", "classes", "train", "shared", "outputs", "columns"}
 
@@ -48,7 +48,9 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
             raw = file.read(MAX_BYTES + 1)
         if len(raw) > MAX_BYTES:
             raise StorageError(f"This is no model: it is larger than {MAX_BYTES // 2**20} MB.")
-        return from_data(json.loads(raw))
+        data = json.loads(raw)
+        json.dumps(data, ensure_ascii=False).encode()  # half a surrogate pair could never be printed
+        return from_data(data)
     except OSError as error:
         raise StorageError(f"Cannot read the model {os.fspath(path)}: {error.strerror}.") from error
     except StorageError as error:
@@ -80,6 +82,7 @@ def from_data(data: Any) -> dict[str, Any]:
 
 
 def _from_nodes(items: list[Any], columns: int) -> bytes:
+    _require("a formula, which is too long", len(items) <= LONGEST_FORMULA)
     words, wanted = [], 1
     for item in items:
         _require("a formula, which goes on past its end", wanted > 0)

@@ -80,7 +80,7 @@ class Moves:
             shifted,
             self._limit(fit, others, stem),
         )
-        return factor and self._finish(fit, others, MUL + stem + factor)
+        return self._finish(fit, others, MUL + stem + factor) if factor else None
 
     def graft(self, terms: Terms, fit: Readout) -> Terms | None:
         """Add a factor to a subtree, multiply the subtree by one, or put one in its place."""
@@ -98,7 +98,7 @@ class Moves:
                 random.random() < 0.7,
                 self._limit(fit, terms, b""),
             )
-            return part and self._finish(fit, others, site.before + ADD + site.subtree + part + site.after)
+            return self._finish(fit, others, site.before + ADD + site.subtree + part + site.after) if part else None
         return self._replace(fit, others, site, self.library.pick(), keep=how == "multiply")
 
     def bend(self, terms: Terms, fit: Readout) -> Terms | None:
@@ -110,7 +110,7 @@ class Moves:
                 return None
             shelf = self._functions(encode(algebra.add(chosen)))
             term = best_factor(self.objective, shelf, self.sample.root_weights, base.basis, base.residuals)
-            return term and self._finish(fit, others, term)
+            return self._finish(fit, others, term) if term else None
         place = random.randrange(len(terms))
         if (site := self._site(terms, fit, place, root=True)) is None:
             return None
@@ -245,7 +245,9 @@ class Moves:
         part = best_factor(
             self.objective, shelf, share if keep else site.sensitivity, base.basis, wanted, random.random() < 0.6
         )
-        return part and self._finish(fit, others, site.before + (MUL + site.subtree) * keep + part + site.after)
+        return (
+            self._finish(fit, others, site.before + (MUL + site.subtree) * keep + part + site.after) if part else None
+        )
 
     def _finish(self, parent: Readout, others: Terms, program: bytes) -> Terms | None:
         """The other terms and a new one, with its constants fitted, less any term that no longer pays its way."""

@@ -28,7 +28,7 @@ LONG_TERM, TANGLE_RISK = 11, 0.02
 SWING_RISK, WIDEST_SWING, UNDEFINED_SWING = 0.0004, 25.0, 4.0
 STEEPEST_PEAK = 0.2
 LEAST_NOVELTY = 1e-5  # of a term's length, outside the span of the terms before it
-ROUNDING_NOISE = 1e-11
+ROUNDING_NOISE, FLATTEST = 1e-11, 1e-3
 
 
 class Term(NamedTuple):
@@ -81,6 +81,10 @@ class PricedError:
         varying = int((sample.levels > 1).sum())
         self._linear_price = parsimony * (0.1 + 30 / rows + math.log(varying or 1) * min(2, 4 * varying / rows))
         self._prices = self._price_list(math.log(varying or 1))
+        # Fitting can push a term's constants outwards until it is a line in disguise, riding on a huge offset.
+        graded = sample.X[:, sample.levels > 1]
+        flatness = np.ptp(graded, axis=0) / np.abs(graded).max(axis=0)
+        self._flattest = max(ROUNDING_NOISE, FLATTEST * flatness.min(initial=1.0))
         self._records: dict[int, tuple[float, Terms]] = {}
         self.term = functools.lru_cache(maxsize=1024)(self._term)
         self.readout = functools.lru_cache(maxsize=32)(self._readout)
@@ -94,7 +98,7 @@ class PricedError:
         left_out = fit.residuals / np.maximum(slack, 1e-6)
         error = float(np.vdot(left_out, left_out))
         if terms and slack.min() < 1e-6:  # such a row is fitted whatever its target, and tells nothing
-            error += fit.error * self.sample.weights[slack < 1e-6].sum() + 1e-6
+            error += float(np.square(self.targets[:, slack < 1e-6]).sum() + self.sample.weights[slack < 1e-6].sum())
         risk = min(sum(term.risk for term in fit.terms), NEAR_POLE) + self._swing_risk(fit) / self.outputs
         misfit = float(self.misfit(error * math.exp(risk)))
         total = misfit + sum(term.price for term in fit.terms)
@@ -149,7 +153,7 @@ class PricedError:
         outputs -= mean
         row = outputs[: sample.rows] * sample.root_weights
         spread, peak = math.sqrt(row @ row), float(np.abs(outputs).max())
-        if not ROUNDING_NOISE * abs(mean) < spread < math.inf:
+        if not (ROUNDING_NOISE if size == 1 else self._flattest) * abs(mean) < spread < math.inf:
             return None
         if undefined := not peak < math.inf:
             peak = float(np.abs(outputs[np.isfinite(outputs)]).max())
@@ -159,6 +163,8 @@ class PricedError:
         if Op.POW not in self.opcodes and any(exponent % 1 and abs(exponent) != 0.5 for _, exponent in powers):
             price = math.inf  # whole powers are mere products
         risk = self._pole_risk(parts[0], powers) + TANGLE_RISK * max(0, size - LONG_TERM) / self.outputs
+        if undefined and len(self.targets) > 1:  # a regression can answer NaN, but there is no such label
+            risk += FAR_POLE
         return Term(row / spread, spread, peak, undefined, size + 3, price, risk)
 
     def _pole_risk(self, expression: Expression, powers: Sequence[tuple[Expression, float]]) -> float:

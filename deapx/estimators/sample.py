@@ -13,7 +13,7 @@ MAX_REPEATS = 10
 
 
 class Sample:
-    """At most `most` distinct rows. `targets` has a row for each output and a column for each row of `X`.
+    """Up to about `most` distinct rows. `targets` has a row for each output and a column for each row of `X`.
 
     Equal rows are merged and the rest sorted, so that neither the order of rows, nor whether a row is repeated or
     weighted, changes a model. `near` and `far` are boxes around all rows, those left out too.
@@ -24,11 +24,11 @@ class Sample:
         low, high = X.min(axis=0), X.max(axis=0)
         # Larger or fractional weights say how much a row matters, not how often it was seen.
         counts = weights if weights.max() <= MAX_REPEATS and not (weights % 1).any() else np.ones(len(X))
-        kept = slice(None) if len(X) <= most else _draw(targets, most, rng)
+        kept, standing = (np.arange(len(X)), np.ones(len(X))) if len(X) <= most else _draw(targets, most, rng)
         rows, group = np.unique(np.column_stack([X[kept], targets.T[kept]]), axis=0, return_inverse=True)
         self.X, self.targets = rows[:, : X.shape[1]], np.ascontiguousarray(rows[:, X.shape[1] :].T)
         self.counts = np.bincount(group.ravel(), counts[kept])
-        merged = np.bincount(group.ravel(), weights[kept])
+        merged = np.bincount(group.ravel(), weights[kept] * standing)
         self.weights = merged / merged.sum()
         self.root_weights = np.sqrt(self.weights)
         self.rows, self.columns = self.X.shape
@@ -39,7 +39,7 @@ class Sample:
         self.probed = Table(np.vstack([self.X, self._probes(low, high, rng)]))
 
     def _far(self, low: Floats, high: Floats) -> Floats:
-        """Two ranges beyond the rows, and past zero for a measurement that comes close to it without piling up there."""
+        """Two ranges beyond the rows, and past zero for a measurement that comes close without piling up there."""
         centre, (least, most) = np.median(self.X, axis=0), _widened(low, high, 2.0)
         below, above = low - 0.2 * (centre - low), high + 0.2 * (high - centre)
         counts = (self.X % 1 == 0).all(axis=0) & (low >= 0)
@@ -70,7 +70,15 @@ def _widened(low: Floats, high: Floats, margin: float) -> Floats:
     return np.array([least, np.where(high <= 0, np.minimum(most, high / (1 + 2 * margin)), most)])
 
 
-def _draw(targets: Floats, count: int, rng: np.random.Generator) -> NDArray[np.intp]:
-    """Rows at even steps through the sorted target, so that every class and both tails get their share."""
-    order = np.lexsort((rng.random(targets.shape[1]), *targets))
-    return order[((np.arange(count) + 0.5) * len(order) / count).astype(int)]
+def _draw(targets: Floats, count: int, rng: np.random.Generator) -> tuple[NDArray[np.intp], Floats]:
+    """About `count` rows at even steps through the sorted target, and how many rows each stands for.
+
+    Every class gets its share, and a rare one more than that.
+    """
+    groups, order = targets.argmax(axis=0), np.lexsort((rng.random(targets.shape[1]), targets[0]))
+    drawn, standing = [], []
+    for members in (order[groups[order] == group] for group in range(len(targets))):
+        quota = min(len(members), max(count * len(members) // len(order), count // (4 * len(targets))))
+        drawn.append(members[((np.arange(quota) + 0.5) * len(members) / quota).astype(int)])
+        standing.append(np.full(quota, len(members) / quota))
+    return np.concatenate(drawn), np.concatenate(standing)

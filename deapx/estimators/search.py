@@ -11,12 +11,13 @@ from deapx.engine.code import WORD, Op
 from deapx.engine.language import Language
 from deapx.engine.primitives import BY_NAME
 from deapx.engine.scorer import Objective, Values
-from deapx.errors import OptionError, check_choice
+from deapx.errors import DataError, OptionError, check_choice
 from deapx.estimators import algebra
 from deapx.estimators.encoding import GuidedSums
 from deapx.estimators.finishing import class_formulas, regression_formula
+from deapx.estimators.front import Front
 from deapx.estimators.library import Library
-from deapx.estimators.model import Front, SymbolicModel
+from deapx.estimators.model import SymbolicModel, r_squared
 from deapx.estimators.moves import Moves
 from deapx.estimators.objective import PricedError, Terms
 from deapx.estimators.sample import MAX_ROWS, Floats, Sample
@@ -50,6 +51,9 @@ class FormulaSearch(DataProblem):
         primitives = PRIMITIVES if primitives is None else primitives
         opcodes = _opcodes(primitives) | (frozenset(Op) if any_function else frozenset())
         super().__init__(X, y, None, primitives, DEFAULT, weights, blank.columns.names, None, blank.target)
+        for name, span in zip(self.names, np.ptp(X, axis=0).tolist(), strict=True):
+            if span and not 1e-100 < span < 1e100:
+                raise DataError(f"Column {name!r} spans {span:.3g}, and the limits are 1e-100 and 1e100. Rescale it.")
         self.blank, self.seed, self._weights, self._targets = blank, seed, weights, y[None]
         self.metric = "accuracy" if blank.classes else "r2"
         if blank.classes:
@@ -177,16 +181,6 @@ class Patience:
             run.stop("exact")
         elif run.evaluations >= self.steps * (4 if long and fit.error < 1e-3 else 1) and run.generation >= 5:
             run.stop("evaluations")
-
-
-def r_squared(y: Any, predictions: Any, weights: Floats | None = None) -> float:
-    """The share of the variance that is explained. A constant target gives 1 if it is met, and otherwise 0."""
-    with np.errstate(all="ignore"):
-        centred = y - y[0] - np.average(y - y[0], weights=weights)
-        if not (scale := np.abs(centred).max()):
-            return float((predictions == y).all())
-        missed, total = (np.average(np.square(part / scale), weights=weights) for part in (predictions - y, centred))
-    return float(1 - missed / total) if missed == missed else -math.inf
 
 
 def _opcodes(primitives: Sequence[str]) -> frozenset[int]:

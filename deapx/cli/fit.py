@@ -1,0 +1,128 @@
+"""`deapx fit`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from deapx.errors import OptionError
+
+Separator = Annotated[str | None, Option(help="Between cells: one character, tab or space. Sniffed by default.")]
+Decimal = Annotated[list[str] | None, Option(help="The decimal mark, . or , or COLUMN=MARK for one. Repeatable.")]
+Header = Annotated[int | None, Option(help="The line with the names, counted from 1, or 0 for none.")]
+Footer = Annotated[int | None, Option(help="How many rows at the end are not data.")]
+Missing = Annotated[list[str] | None, Option(help="A cell that means no value, such as -999. Repeatable.")]
+Text = Annotated[list[str] | None, Option(help="A column to read as categories. Repeatable.")]
+Encoding = Annotated[str | None, Option(help="Of the text, such as cp1252. Detected by default.")]
+Sheet = Annotated[str | None, Option(help="The name of a worksheet.")]
+
+_EXPORTS = {".py": "numpy", ".tex": "latex"}
+
+
+def fit(
+    table: Annotated[Path, Argument(help="CSV, TSV, white-space text, xlsx or Parquet.")],
+    target: Annotated[str | None, Option(help="The column to predict. By default the last.")] = None,
+    out: Annotated[Path | None, Option(help="Save the model here, as JSON.")] = None,
+    export: Annotated[list[Path] | None, Option(help="Also write a .py (NumPy) or .tex file. Repeatable.")] = None,
+    task: Annotated[str | None, Option(help="regression (the default for numbers) or classification.")] = None,
+    drop: Annotated[list[str] | None, Option(help="A column not to use. Repeatable.")] = None,
+    test: Annotated[float, Option(help="The share of rows to hold out for scoring. 0 fits to all.")] = 0.25,
+    seed: Annotated[int, Option(help="The same seed gives the same split and model.")] = 0,
+    max_size: Annotated[int | None, Option(help="The most nodes in a formula: by default 80.")] = None,
+    parsimony: Annotated[float, Option(help="Above 1, formulas get shorter.")] = 1.0,
+    primitives: Annotated[str | None, Option(help="The functions to use, such as div,sqrt,exp.")] = None,
+    evaluations: Annotated[int | None, Option(help="How many formulas to try.")] = None,
+    seconds: Annotated[float | None, Option(help="How long to search.")] = None,
+    algorithm: Annotated[str | None, Option(help="Such as generational:population=50.")] = None,
+    controller: Annotated[str | None, Option(help="Such as pursuit, or mine.py:Greedy.")] = None,
+    grammar: Annotated[Path | None, Option(help="Search this BNF grammar's formulas.")] = None,
+    front: Annotated[bool, Option("--front", help="Also print the best formula of several sizes.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print the result as one JSON object.")] = False,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    header: Header = None,
+    footer: Footer = None,
+    missing: Missing = None,
+    text: Text = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+) -> None:
+    """Find a formula for a table's column, and score it on held-out rows beside a constant and a linear model.
+
+    Example: deapx fit concrete.csv --target strength --out model.json
+    """
+    import json
+
+    from deapx.estimators.tables import fit_table
+    from deapx.storage import write_file
+
+    exports = export or []
+    if unknown := [path for path in exports if path.suffix not in _EXPORTS]:
+        raise OptionError(f"--export takes a file that ends in .py or .tex, not {unknown[0]}.")
+    check_outputs([out, *exports], [table, grammar])
+    result = fit_table(
+        table,
+        target,
+        task=task,
+        drop=drop or (),
+        test=test,
+        seed=seed,
+        reading=reading_options(separator, decimal, header, footer, missing, text, encoding, sheet),
+        max_size=max_size,
+        parsimony=parsimony,
+        primitives=None if primitives is None else primitives.replace(",", " ").split(),
+        evaluations=evaluations,
+        seconds=seconds,
+        algorithm=algorithm,
+        controller=controller,
+        grammar=grammar,
+    )
+    print_notes([*result.notes, *["Interrupted. This is the best so far."] * result.interrupted])
+    if as_json:  # JSON has no infinity, so that becomes null
+        print(json.dumps(json.loads(json.dumps(result.summary()), parse_constant=lambda _: None)))
+    else:
+        print(result, *[result.front] * front, sep="\n\n")
+    if out is not None:
+        result.model.save(out)
+    for path in exports:
+        write_file(path, getattr(result.model, _EXPORTS[path.suffix])().rstrip() + "\n")
+    if result.interrupted:
+        raise typer.Exit(130)
+
+
+def reading_options(
+    separator: str | None,
+    decimal: list[str] | None,
+    header: int | None,
+    footer: int | None,
+    missing: list[str] | None,
+    text: list[str] | None,
+    encoding: str | None,
+    sheet: str | None,
+) -> dict[str, Any]:
+    """The flags as arguments of `read_table`."""
+    marks = {column: mark for column, _, mark in (each.rpartition("=") for each in decimal or ())}
+    if "" in marks and len(marks) > 1:
+        raise OptionError("Give --decimal either one mark for all columns, or COLUMN=MARK for each.")
+    layout = {"separator": separator, "header": header, "footer": footer, "encoding": encoding, "sheet": sheet}
+    return {**layout, "decimal": marks.get("", marks or None), "missing": missing or (), "text": text or ()}
+
+
+def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    """Refuse, before any work, to write over an input or twice to one file."""
+    taken = [path for path in inputs if path is not None]
+    for output in filter(None, outputs):
+        for other in taken:
+            if output.resolve() == other.resolve() or (output.exists() and other.exists() and output.samefile(other)):
+                raise OptionError(f"Writing {output} would destroy {other}. Choose another name.")
+        taken.append(output)
+
+
+def print_notes(notes: list[str]) -> None:
+    """On standard error, so that they reach the user and not a pipe."""
+    from deapx.estimators.export import printable
+
+    for note in notes:
+        print(f"Note: {printable(note)}", file=sys.stderr)

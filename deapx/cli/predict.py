@@ -1,0 +1,43 @@
+"""`deapx predict`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from deapx.cli import fit
+
+
+def predict(
+    model: Annotated[Path, Argument(help="A file from `deapx fit --out`.")],
+    table: Annotated[Path, Argument(help="A table with the columns that the formula uses, in any order.")],
+    out: Annotated[Path | None, Option(help="Write the CSV here, and not to the terminal.")] = None,
+    keep: Annotated[list[str] | None, Option(help="A column to copy, such as an identifier. Repeatable.")] = None,
+    separator: fit.Separator = None,
+    decimal: fit.Decimal = None,
+    header: fit.Header = None,
+    footer: fit.Footer = None,
+    missing: fit.Missing = None,
+    text: fit.Text = None,
+    encoding: fit.Encoding = None,
+    sheet: fit.Sheet = None,
+) -> None:
+    """Print a saved model's prediction for each row of a table, as CSV. Columns are matched by name.
+
+    Example: deapx predict model.json new.csv --keep id --out predictions.csv
+    """
+    from deapx.estimators.model import SymbolicModel
+    from deapx.estimators.tables import as_csv, predict_table
+    from deapx.storage import write_file
+
+    fit.check_outputs([out], [model, table])
+    notes: list[str] = []
+    reading = fit.reading_options(separator, decimal, header, footer, missing, text, encoding, sheet)
+    predictions = predict_table(SymbolicModel.load(model), table, keep or (), reading, notes)
+    fit.print_notes(notes)
+    content = as_csv(predictions)
+    if out is None:
+        sys.stdout.write(content)
+    else:
+        write_file(out, content)
