@@ -98,6 +98,8 @@ class Library:
             forms += [SIN + u, COS + u, EXP + u, EXP + WORDS[Op.NEG] + u]
         if least >= 0:
             forms += [SQRT + u, POW + u + constant(1.5)]
+        elif argument.least >= 0:
+            forms.append(SQRT + ABS + u)
         if least > 0:
             forms += [LOG + u, DIV + ONE + u, DIV + ONE + SQUARE + u, DIV + ONE + SQRT + u]
         return forms
@@ -120,7 +122,10 @@ class Library:
         ]
         if near >= 0 and least > -spread:
             raised = ADD + u + constant(width * rng.random() ** 2 - min(least, 0))
-            forms += [rng.choice((LOG, DIV + ONE)) + raised, POW + u + constant(rng.uniform(-2 * (near > 0), 3))]
+            forms += [
+                rng.choice((LOG, DIV + ONE)) + raised,
+                POW + ABS * (least < 0 == near) + u + constant(rng.uniform(-2 * (near > 0), 3)),
+            ]
             forms.append(rng.choice((TANH + MUL + rate + u, DIV + u + raised)))
         else:
             forms.append(DIV + ONE + ADD + rng.choice((SQUARE + u, SQUARE + SQUARE + u)) + constant(width * width))

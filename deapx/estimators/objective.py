@@ -162,9 +162,9 @@ class PricedError:
         price = self._linear_price if size == 1 else self.price(program) + self.parsimony * NODE_PRICE
         if Op.POW not in self.opcodes and any(exponent % 1 and abs(exponent) != 0.5 for _, exponent in powers):
             price = math.inf  # whole powers are mere products
-        risk = self._pole_risk(parts[0], powers) + TANGLE_RISK * max(0, size - LONG_TERM) / self.outputs
-        if undefined and len(self.targets) > 1:  # a regression can answer NaN, but there is no such label
-            risk += FAR_POLE
+        if (risk := self._pole_risk(parts[0], powers)) and len(self.targets) > 1:
+            price = math.inf  # every row needs a label
+        risk += TANGLE_RISK * max(0, size - LONG_TERM) / self.outputs
         return Term(row / spread, spread, peak, undefined, size + 3, price, risk)
 
     def _pole_risk(self, expression: Expression, powers: Sequence[tuple[Expression, float]]) -> float:

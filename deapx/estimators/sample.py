@@ -43,8 +43,12 @@ class Sample:
         centre, (least, most) = np.median(self.X, axis=0), _widened(low, high, 2.0)
         below, above = low - 0.2 * (centre - low), high + 0.2 * (high - centre)
         counts = (self.X % 1 == 0).all(axis=0) & (low >= 0)
-        below = np.where(counts | (low == 0), np.maximum(below, 0), below)
-        return np.array([np.minimum(least, below), np.maximum(most, np.where(high == 0, 0, above))])
+        dust = np.where(counts, 0, 1e-6 * (high - low))  # a computed zero may come out just below it
+        below = np.where(counts, np.maximum(below, 0), np.where(low == 0, -dust, below))
+        above = np.where(high == 0, dust, above)
+        if len(self.targets) > 1:  # a regression can answer NaN for a stray zero, but there is no such label
+            below, above = np.minimum(below, -dust), np.maximum(above, dust)
+        return np.array([np.minimum(least, below), np.maximum(most, above)])
 
     def _probes(self, low: Floats, high: Floats, rng: np.random.Generator) -> Floats:
         """Rows pushed away from the centre, and rows whose cells are drawn anew: between the others, or at the edge."""

@@ -48,6 +48,14 @@ def test_a_rare_class_outlives_the_sampling_of_a_large_table():
     assert model.score(X, y) > 0.98
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_stray_zero_or_a_speck_below_it_still_gets_a_label(seed):
+    X = np.random.default_rng(seed).uniform([0, 1, 1], [9, 3, 3], (200, 3))
+    X[:20, 0] = 0
+    model = SymbolicClassifier(random_state=seed, evaluations=100).fit(X, np.sqrt(X[:, 0]) * X[:, 1] / X[:, 2] > 2)
+    assert np.isfinite(model.predict_proba([[-1e-9, 2, 2], [4, 0, 2], [4, 2, 0]])).all()
+
+
 def test_useless_columns_give_the_shares_of_the_classes():
     model = SymbolicClassifier(evaluations=5).fit(np.ones((10, 1)), [*"aaaaabbbcc"])
     assert model.predict_proba([[1.0]])[0] == pytest.approx([0.5, 0.3, 0.2], abs=0.005)
