@@ -6,7 +6,7 @@ from .data.tables import read_table
 from .encodings.ge import GE, Genome, Grammar
 from .encodings.multitree import M3GP, MultiTree
 from .encodings.selection import select_tournament
-from .encodings.tree import Tree, TreeGP, tree_toolbox
+from .encodings.tree import Tree, TreeGP, tree_toolbox, vary_branches
 from .engine.primitives import aq, pdiv, plog, psqrt, rlog, vectorised
 from .errors import (
     DataError,
@@ -96,5 +96,6 @@ __all__ = [
     "table_problem",
     "testing",
     "tree_toolbox",
+    "vary_branches",
     "vectorised",
 ]

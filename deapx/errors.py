@@ -37,8 +37,9 @@ class StorageError(DeapxError):
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, or else the choices."""
     choices = list(known)
-    if close := difflib.get_close_matches(name.lower(), choices, n=1):
-        return f"Did you mean {close[0]!r}?"
+    lowered = {choice.lower(): choice for choice in reversed(choices)}
+    if close := difflib.get_close_matches(name.lower(), lowered, n=1):
+        return f"Did you mean {lowered[close[0]]!r}?"
     return f"Choose from: {', '.join(choices[:40])}{', …' * (len(choices) > 40)}." if choices else "There are none."
 
 
@@ -52,15 +53,20 @@ def check_count(name: str, value: object, least: int = 1, most: float = math.inf
 
 def check_number(name: str, value: object, least: float = -math.inf, most: float = math.inf) -> float:
     """`value` as a float, if it is a finite number in the range."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) <= most or math.isinf(value):
+    number = (
+        float(value)
+        if isinstance(value, Real) and value < 1e308 and -value < 1e308 and not isinstance(value, bool)
+        else math.nan
+    )
+    if not least <= number <= most:
         span = f" from {least:g} to {most:g}" if most < math.inf else f" of at least {least:g}" * (least > -math.inf)
         raise OptionError(f"{name} must be a finite number{span}, not {value!r}.")
-    return float(value)
+    return number
 
 
 def check_probability(name: str, value: object) -> float:
     """`value` as a float, if it lies from 0 to 1."""
-    if isinstance(value, Real) and 1 < float(value) <= 100:
+    if isinstance(value, int | float) and 1 < value <= 100:
         raise OptionError(f"{name} is a share from 0 to 1, not {value!r}. For {value}%, write {float(value) / 100:g}.")
     return check_number(name, value, 0, 1)
 

@@ -91,3 +91,11 @@ def nodes(program: bytes) -> list[Node]:
         else Node(Op.CONSTANT, 0, value)
         for word, value in zip(view.cast("q"), view.cast("d"), strict=True)
     ]
+
+
+_PARAMETER_MARK = symbol(Op.PARAMETER)[3:]  # a word without its index
+
+
+def has_parameters(program: bytes) -> bool:
+    """Whether the program has constants that are still to be fitted."""
+    return _PARAMETER_MARK in program and any(node.opcode == Op.PARAMETER for node in nodes(program))

@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from deapx.engine.code import WORD, Op, nodes
+from deapx.engine import kernels
+from deapx.engine.code import WORD, Node, Op, nodes
 from deapx.engine.primitives import BY_OPCODE, vectorised
 from deapx.errors import ProgramError
 
-_REMEMBERED_VALUES = 2_000_000
+_FLOAT = np.dtype(np.float64)
+_REMEMBERED_VALUES, _LARGEST_REMEMBERED = 2**22, 500
 
 
 class Foreign(NamedTuple):
@@ -24,83 +25,102 @@ class Foreign(NamedTuple):
 
 
 class StackMachine:
-    """A value is a column, a list of what a function returned row by row, or a 1-tuple that holds for all rows."""
+    """A value is a column, a list of the objects that a function returned, or a 1-tuple that holds for all rows.
+
+    Python's calls are slow enough to make it pay to remember the values of recent subtrees.
+    """
 
     def __init__(self, columns: NDArray[np.float64], foreign: Sequence[Foreign]) -> None:
         self.columns, self.foreign, self.rows = columns, foreign, columns.shape[1]
-        # Calling Python for each row is slow enough to make keeping the results of subtrees pay.
-        self._remembered: dict[bytes, Any] = {}
+        self._recent: dict[bytes, Any] = {}
+        self._older: dict[bytes, Any] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.columns, self.foreign)
 
     def output(self, program: bytes) -> NDArray[np.float64]:
-        """The program's output for each row."""
-        stack: list[tuple[Any, int]] = []  # values, each with the position at which its subtree ends
+        """The program's output for each row, or one value for all of them. It must not be changed."""
+        ends = np.empty(len(program) // WORD, np.int64)
+        kernels.shape.find_ends(program, ends)
+        waiting: list[tuple[Node, bytes, list[Any]]] = []  # functions, with their subtree and their arguments so far
+        position = 0
         with np.errstate(all="ignore"):
-            for position, (opcode, arity, detail) in reversed(list(enumerate(nodes(program)))):
-                operands = [stack.pop() for _ in range(arity)]
-                end = operands[-1][1] if arity else position + 1
-                arguments = [value for value, _ in operands]
-                value: Any
-                if opcode == Op.CONSTANT:
-                    value = (detail,)
-                elif opcode == Op.COLUMN:
-                    value = self.columns[int(detail)]
-                elif opcode == Op.PARAMETER:
-                    raise ProgramError("Fitted constants such as c[0] work only in regression with one program.")
-                elif opcode < Op.FOREIGN:
-                    value = BY_OPCODE[opcode].function(*map(_numbers, arguments))
+            while True:
+                end = int(ends[position])
+                subtree = program[position * WORD : end * WORD] if end - position <= _LARGEST_REMEMBERED else b""
+                if (value := self._recent.get(subtree, self._older.get(subtree))) is None:
+                    [node] = nodes(program[position * WORD : (position + 1) * WORD])
+                    waiting.append((node, subtree, []))
+                    position += 1
                 else:
-                    subtree = program[position * WORD : end * WORD]
-                    value = self._call(self.foreign[opcode - Op.FOREIGN], arguments, subtree)
-                stack.append((value, end))
-        return np.broadcast_to(_numbers(stack[0][0]), self.rows)
+                    position = end
+                while value is not None or len(waiting[-1][2]) == waiting[-1][0].arity:
+                    if value is None:
+                        node, subtree, arguments = waiting.pop()
+                        value = self._apply(node, arguments)
+                    self._remember(subtree, value)
+                    if not waiting:
+                        return _numbers(value)
+                    waiting[-1][2].append(value)
+                    value = None
 
-    def _call(self, primitive: Foreign, arguments: list[Any], subtree: bytes) -> Any:
-        function, typed = primitive.value, list(zip(arguments, primitive.argument_types, strict=True))
-        if not typed:
+    def _remember(self, subtree: bytes, value: Any) -> None:
+        if len(self._recent) * max(self.rows, 500) > _REMEMBERED_VALUES:
+            self._recent, self._older = {}, self._recent
+        if subtree:
+            self._recent[subtree] = value
+
+    def _apply(self, node: Node, arguments: list[Any]) -> Any:
+        if node.opcode == Op.CONSTANT:
+            return (node.value,)
+        if node.opcode == Op.COLUMN:
+            return self.columns[int(node.value)]
+        if node.opcode == Op.PARAMETER:
+            raise ProgramError("Fitted constants such as c[0] work only in regression with one program.")
+        if node.opcode < Op.FOREIGN:
+            return BY_OPCODE[node.opcode].function(*map(_numbers, arguments))
+        name, function, kinds = self.foreign[node.opcode - Op.FOREIGN]
+        if not arguments:
             return (function,)
-        if isinstance(function, np.ufunc | vectorised):
-            # Copies, since a function may write into its arguments.
-            result = np.asarray(function(*(np.array(self._column(value, kind)) for value, kind in typed)))
-            if result.shape not in ((), (self.rows,)):
-                raise ProgramError(f"{primitive.name} returned shape {result.shape} for columns of {self.rows} rows.")
-            return np.broadcast_to(result, self.rows)
-        if (known := self._remembered.get(subtree)) is None:
-            if len(self._remembered) * self.rows > _REMEMBERED_VALUES:
-                self._remembered.clear()
-            known = self._remembered[subtree] = _row_by_row(function, [self._cells(*pair) for pair in typed])
-        return known
+        if not isinstance(function, np.ufunc | vectorised):
+            return _row_by_row(function, list(map(self._cells, arguments, kinds)))
+        result = np.array(function(*map(self._column, arguments, kinds)), ndmin=1)
+        if result.shape not in ((1,), (self.rows,)):
+            raise ProgramError(f"{name} returned shape {result.shape} for columns of {self.rows} rows.")
+        return result
 
     def _column(self, value: Any, kind: type) -> NDArray[Any]:
-        column = _numbers(value)
-        return np.broadcast_to(column.astype(kind) if kind in (bool, int) else column, self.rows)
+        """A copy, since a function may write into its arguments."""
+        return np.full(self.rows, _numbers(value)).astype(kind if kind in (bool, int) else float, copy=False)
 
     def _cells(self, value: Any, kind: type) -> list[Any]:
         if isinstance(value, list):
             return value
         if isinstance(value, tuple) and not isinstance(value[0], float):
-            return list(repeat(value[0], self.rows))
-        return list(self._column(value, kind).tolist())
+            return [value[0]] * self.rows
+        cells: list[Any] = self._column(value, kind).tolist()
+        return cells
 
 
-def _row_by_row(function: Callable[..., Any], arguments: list[list[Any]]) -> list[Any]:
+def _row_by_row(function: Callable[..., Any], arguments: list[list[Any]]) -> Any:
     """A row on which Python's arithmetic raises gets NaN, where NumPy's would have given a non-finite number."""
     results: list[Any] = []
     calls = map(function, *arguments)
-    while len(results) < len(arguments[0]):
+    while True:
         try:
             results.extend(calls)
+            break
         except (ArithmeticError, ValueError) as error:
             if isinstance(error, ValueError) and not str(error).startswith(("math domain", "cannot convert float")):
                 raise
             results.append(math.nan)
-    return results
+    return np.array(results, np.float64) if set(map(type, results)) in ({float}, {float, int}) else results
 
 
 def _numbers(value: Any) -> NDArray[np.float64]:
     array = np.asarray(value)
+    if array.dtype is _FLOAT:
+        return array
     if array.dtype.kind == "c":  # (-1.0) ** 0.5
         array = np.where(array.imag == 0, array.real, math.nan)
     return array.astype(np.float64, copy=False)

@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deapx.engine import kernels
-from deapx.engine.code import WORD
+from deapx.engine.code import WORD, Op, has_parameters, symbol
 from deapx.engine.layout import BLOCK, CHUNK, ERROR, LANES, OUTPUTS, SCALED_ERROR, SUMS, UNKNOWN
 from deapx.engine.stack import Foreign, StackMachine
 from deapx.engine.threads import share_rows, thread_count
 
 Floats = NDArray[np.float64]
 
+_FIRST_COLUMN = symbol(Op.COLUMN)
 _WORK_PER_THREAD = 1_500_000  # nodes × rows that repay waking a thread
 
 
@@ -77,11 +78,10 @@ class Table:
             # Each program goes its own way, so that its result never depends on the others in the batch.
             for program, row in zip(programs, out, strict=True):
                 if self._sweep(program, OUTPUTS, math.inf, row[None]) == UNKNOWN:
-                    row[: self.rows] = self._stack.output(program)
-                    row[self.rows :] = row[self.rows - 1]
+                    self._write_foreign(program, row)
 
     def squared_errors(self, programs: Sequence[bytes]) -> Floats:
-        """Each program's weighted sum of squared errors: infinite if an output is not finite, or else UNKNOWN."""
+        """Each program's weighted sum of squared errors: infinite if an output is not finite, UNKNOWN with a `c[i]`."""
         sums = np.empty((len(programs), self._sums))
         if programs and self._sweep(b"".join(programs), self.mode, math.inf, sums) == UNKNOWN:
             sums[:, 0] = [self.squared_error(program) for program in programs]
@@ -89,7 +89,18 @@ class Table:
 
     def squared_error(self, program: bytes, limit: float = math.inf) -> float:
         """The same for one program, or LOST as soon as the sum is seen to pass `limit`."""
-        return self._sweep(program, self.mode, limit, np.empty((1, self._sums)))
+        sums = np.empty((1, self._sums))
+        error = self._sweep(program, self.mode, limit, sums)
+        if error == UNKNOWN and not has_parameters(program):
+            table = np.empty((3, self.width))
+            self._write_foreign(program, table[0])
+            table[1:] = self.data[-2:]
+            error = kernels.interpreter.sweep(_FIRST_COLUMN, table, self._totals, self.mode, limit, 0, self.width, sums)
+        return error
+
+    def _write_foreign(self, program: bytes, row: Floats) -> None:
+        row[: self.rows] = self._stack.output(program)
+        row[self.rows :] = row[self.rows - 1]
 
     def _sweep(self, code: bytes, mode: int, limit: float, out: Floats) -> float:
         sweep, width = kernels.interpreter.sweep, self.width

@@ -28,7 +28,10 @@ def record_generation(run: Run, stats: Any) -> None:
     successes = _per_operator([birth.operator for birth in run.births if birth.improved])
     for name, probability in run.odds.used().items():
         row |= {f"p_{name}": probability, f"uses_{name}": uses[name], f"successes_{name}": successes[name]}
-    run.logbook.record(**row | run.columns | (stats.compile(run.population) if stats else {}))
+    # A logbook copies what it is given into every chapter, so it is given only what DEAP would give it.
+    record = stats.compile(run.population) if stats else {}
+    run.logbook.record(**{"gen": row["gen"], "nevals": row["nevals"]} | record)
+    run.logbook[-1] = row | run.columns | run.logbook[-1]
     if run.halloffame is not None:
         run.halloffame.update(run.population)
         members = set(map(id, run.population))

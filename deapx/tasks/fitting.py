@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from deapx.engine import kernels
-from deapx.engine.code import WORD, Op, constant, nodes, symbol
+from deapx.engine.code import WORD, Op, constant, has_parameters, nodes, symbol
 from deapx.engine.language import Language
 from deapx.engine.layout import FLAT, LOST
 from deapx.engine.scorer import Objective, Values
 from deapx.engine.store import OutputStore
 from deapx.engine.table import Floats, Table
 from deapx.tasks.arrays import Rows
-from deapx.tasks.metrics import Metric, measure, mse, rmse
+from deapx.tasks.metrics import Metric, average, measure, mse, rmse
 
 _ADD, _MUL = symbol(Op.ADD, 2), symbol(Op.MUL, 2)
 # One pass gives a scaled error to about 1e-12 of the target's own sum of squares. Nearer to 0, residuals are summed.
@@ -28,12 +28,18 @@ def linear_model(intercept: float, terms: Sequence[tuple[float, bytes]]) -> byte
     return _ADD * (len(parts) - 1) + b"".join(parts) if parts else constant(0.0)
 
 
+def _centre(values: Floats, weights: Floats | None) -> float:
+    """The mean, which for equal values is exactly their value."""
+    return float(values[0]) + average(values - values[0], weights)
+
+
 class SingleError(Objective):
     """The error of one program, after fitting its constants `c[i]` and, if `scaled`, a straight line to its output."""
 
     def __init__(self, language: Language, rows: Rows, metric: Metric, scaled: bool) -> None:
         self.rows, self.metric, self.scaled = rows, metric, scaled
         self.table = Table(*rows, scaled, language.foreign)
+        self._y_mean = _centre(rows.y, rows.weights)
         self._compiled = metric in (rmse, mse)
         self._least = _NEARLY_EXACT * self.table.target_squares if scaled else 0.0
         self._slack = _MARGIN * self.table.target_squares if scaled else 1e-300
@@ -72,23 +78,21 @@ class SingleError(Objective):
 
     def _line(self, output: Floats) -> tuple[float, float]:
         """The least-squares intercept and slope. If the output is the target already, they are exactly 0 and 1."""
-        y, weights = self.rows.y, self.rows.weights
+        y, y_mean, weights = self.rows.y, self._y_mean, self.rows.weights
         if not self.scaled or not np.isfinite(output).all():
             return 0.0, 1.0
         with np.errstate(all="ignore"):
-            mean, y_mean = (
-                float(column[0] + np.average(column - column[0], weights=weights)) for column in (output, y)
-            )
+            mean = _centre(output, weights)
             centred = output - mean
-            variance = float(np.average(centred * centred, weights=weights))
+            variance = average(centred * centred, weights)
             if not FLAT * abs(mean) + 1e-150 < math.sqrt(variance) < math.inf:
                 return y_mean, 0.0
-            slope = float(np.average(centred * (y - y_mean), weights=weights)) / variance
+            slope = average(centred * (y - y_mean), weights) / variance
         return y_mean - slope * mean, slope
 
     def _with_constants(self, program: bytes) -> bytes:
         """The program with a number for each `c[i]`, found by least squares from a start of 1."""
-        if symbol(Op.PARAMETER)[3:] not in program:
+        if not has_parameters(program):
             return program
         places = {at: node.value for at, node in enumerate(nodes(program)) if node.opcode == Op.PARAMETER}
         indices, which = np.unique(list(places.values()), return_inverse=True)
@@ -105,8 +109,6 @@ class SingleError(Objective):
             misses: Floats = np.nan_to_num((intercept + slope * output - self.rows.y) * root, nan=1e100)
             return np.append(misses.clip(-1e100, 1e100), np.zeros(len(values)))  # never fewer residuals than unknowns
 
-        if not places:
-            return program
         from scipy.optimize import leastsq
 
         with np.errstate(all="ignore"):

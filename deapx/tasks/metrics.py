@@ -13,8 +13,13 @@ Metric = Callable[..., float]
 """`metric(y, predictions)`, which also gets `sample_weight=` if the rows have weights, as scikit-learn's do."""
 
 
+def average(values: Floats, weights: Floats | None) -> float:
+    """`np.average`, without the checks that cost ten times as much as the sum."""
+    return float(values.sum() / len(values) if weights is None else (values * weights).sum() / weights.sum())
+
+
 def mse(y: Floats, predictions: Floats, sample_weight: Floats | None = None) -> float:
-    return float(np.average(np.square(predictions - y), weights=sample_weight))
+    return average(np.square(predictions - y), sample_weight)
 
 
 def rmse(y: Floats, predictions: Floats, sample_weight: Floats | None = None) -> float:
@@ -22,7 +27,7 @@ def rmse(y: Floats, predictions: Floats, sample_weight: Floats | None = None) ->
 
 
 def mae(y: Floats, predictions: Floats, sample_weight: Floats | None = None) -> float:
-    return float(np.average(np.abs(predictions - y), weights=sample_weight))
+    return average(np.abs(predictions - y), sample_weight)
 
 
 _BY_NAME: dict[str, Metric] = {"rmse": rmse, "mse": mse, "mae": mae}

@@ -22,7 +22,7 @@ class HillClimber:
 
     def __post_init__(self) -> None:
         deapx.check_count("history", self.history, 1, 10**8)
-        deapx.check_count("block", self.block)
+        deapx.check_count("block", self.block, 1, 10**7)
 
     def start(self, run: deapx.Run) -> None:
         run.population = [min(run.populate(self.first_solutions()), key=run.costs)]

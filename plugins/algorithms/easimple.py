@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from random import random
+from random import choice, random
 
 import deapx
 
@@ -10,7 +10,8 @@ from .generational import Generational
 class EASimple(Generational):
     """DEAP's eaSimple: neighbours are crossed with chance `cxpb` (0.9), then each is mutated with chance `mutpb` (0.1).
 
-    Hooks only watch. Given a controller, it applies one operator to each child instead.
+    Of several crossovers, or several mutations, it draws one evenly. Hooks only watch. Given a controller, it applies
+    one operator to each child instead.
     """
 
     cxpb: float | None = None
@@ -19,32 +20,27 @@ class EASimple(Generational):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.chances = {
-            2: deapx.check_probability("cxpb", 0.9 if self.cxpb is None else self.cxpb),
-            1: deapx.check_probability("mutpb", 0.1 if self.mutpb is None else self.mutpb),
-        }
+        for name in ("cxpb", "mutpb"):
+            if getattr(self, name) is not None:
+                deapx.check_probability(name, getattr(self, name))
 
     def start(self, run: deapx.Run) -> None:
-        if run.controller is not None and (self.cxpb, self.mutpb) != (None, None):
-            raise deapx.OptionError("A controller sets the operators' probabilities, so leave out cxpb and mutpb.")
         if run.controller is None:
-            if sum(parents > 1 for parents in run.parents.values()) > 1:
-                raise deapx.OptionError("easimple applies one crossover. To choose among several, give a controller.")
-            self.log_chances(run)
+            self.stages(run)
+        elif (self.cxpb, self.mutpb) != (None, None):
+            raise deapx.OptionError("A controller sets the operators' probabilities, so leave out cxpb and mutpb.")
         super().start(run)
 
     def step(self, run: deapx.Run) -> None:
         if run.controller is not None:
             super().step(run)
             return
-        self.log_chances(run)
         offspring = run.select(len(run.population) - self.elite, self.tournament)
         births: list[deapx.Birth | None] = [None] * len(offspring)
-        for operator in sorted(run.operators, key=run.parents.__getitem__, reverse=True):
-            group = run.parents[operator]
-            chance = self.chances[min(group, 2)]
+        for group, chance, operators in self.stages(run):
             for place in range(0, len(offspring) - group + 1, group):
                 if random() < chance:
+                    operator = choice(operators) if len(operators) > 1 else operators[0]
                     for birth in run.apply(operator, offspring[place : place + group]):
                         if earlier := births[place]:
                             birth.follow(earlier)
@@ -54,5 +50,14 @@ class EASimple(Generational):
         offspring = [each if birth else run.toolbox.clone(each) for each, birth in zip(offspring, births, strict=True)]
         run.population = run.pruned(run.elites(self.elite) + offspring)
 
-    def log_chances(self, run: deapx.Run) -> None:
-        run.log(**{f"p_{name}": self.chances[min(parents, 2)] for name, parents in run.parents.items()})
+    def stages(self, run: deapx.Run) -> list[tuple[int, float, list[str]]]:
+        """Crossover and then mutation, each as its number of parents, its chance and its operators. Logs the chances."""
+        if max(run.parents.values()) > 2:
+            raise deapx.OptionError("easimple crosses pairs. For operators with more parents, use generational.")
+        stages = []
+        for group, given, default in (2, self.cxpb, 0.9), (1, self.mutpb, 0.1):
+            chance = default if given is None else given
+            if operators := [name for name, parents in run.parents.items() if parents == group]:
+                run.log(**{f"p_{name}": chance / len(operators) for name in operators})
+                stages.append((group, chance, operators))
+        return stages

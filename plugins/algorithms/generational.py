@@ -2,6 +2,9 @@ from dataclasses import dataclass
 
 import deapx
 
+MAX_POPULATION = 10**7
+MAX_ENTRANTS = 10**8  # in the tournaments of one generation
+
 
 @dataclass(kw_only=True)
 class Generational:
@@ -15,10 +18,10 @@ class Generational:
     elite: int = 1
 
     def __post_init__(self) -> None:
-        deapx.check_count("population", self.population)
+        deapx.check_count("population", self.population, 1, MAX_POPULATION)
         deapx.check_count("elite", self.elite, 0, self.population - 1)
         if self.tournament is not None:
-            deapx.check_count("tournament", self.tournament)
+            deapx.check_count("tournament", self.tournament, 1, MAX_ENTRANTS // self.population)
 
     def start(self, run: deapx.Run) -> None:
         run.population = run.populate(self.population)

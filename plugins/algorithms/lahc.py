@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import deapx
 
 from .climbing import Cost, HillClimber
+from .generational import MAX_POPULATION
 
 
 @dataclass(kw_only=True)
@@ -35,7 +36,7 @@ class LAHCS(LAHC):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        deapx.check_count("sample", self.sample)
+        deapx.check_count("sample", self.sample, 1, MAX_POPULATION)
 
     def first_solutions(self) -> int:
         return self.sample

@@ -25,10 +25,12 @@ class Davis:
     floor: float | None = None
 
     def __post_init__(self) -> None:
-        for name in ("levels", "interval", "window"):
-            deapx.check_count(name, 1 if getattr(self, name) is None else getattr(self, name))
-        for name in ("pass_back", "rate", "floor"):
-            deapx.check_probability(name, getattr(self, name) or 0)
+        deapx.check_count("levels", self.levels)
+        deapx.check_probability("pass_back", self.pass_back)
+        deapx.check_probability("rate", self.rate)
+        deapx.check_probability("floor", 0 if self.floor is None else self.floor)
+        deapx.check_count("interval", 1 if self.interval is None else self.interval)
+        deapx.check_count("window", 1 if self.window is None else self.window)
 
     @deapx.hookimpl
     def deapx_run_start(self, run: deapx.Run) -> None:

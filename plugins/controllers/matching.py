@@ -18,7 +18,7 @@ class Matching:
 
     def __post_init__(self) -> None:
         deapx.check_probability("alpha", self.alpha)
-        deapx.check_probability("floor", self.floor or 0)
+        deapx.check_probability("floor", 0 if self.floor is None else self.floor)
 
     @deapx.hookimpl
     def deapx_run_start(self, run: deapx.Run) -> None:

@@ -11,9 +11,11 @@ from pathlib import Path
 
 import numpy as np
 from deap import algorithms, base, creator, gp, tools
-from harness import Outcome
 
 import deapx
+
+from harness import Outcome
+from walker import Walker
 
 POPULATION, MAX_SIZE = 500, 50
 
@@ -85,33 +87,6 @@ def deap_multiplexer(problem, generations):
     toolbox = deap_toolbox(pset, creator.HighTree, 1000)
     toolbox.register("evaluate", evaluate)
     return functools.partial(deap_run, toolbox, generations)
-
-
-class Walker:
-    """An ant in plain Python."""
-
-    def __init__(self, trail):
-        self.food, self.size, self.steps = set(trail.pellets), trail.size, trail.steps
-        self.row = self.column = self.down = self.eaten = 0
-        self.across = 1
-
-    def left(self):
-        self.steps -= 1
-        self.down, self.across = -self.across, self.down
-
-    def right(self):
-        self.steps -= 1
-        self.down, self.across = self.across, -self.down
-
-    def move(self):
-        self.steps -= 1
-        self.row, self.column = cell = (self.row + self.down) % self.size, (self.column + self.across) % self.size
-        if self.steps >= 0 and cell in self.food:
-            self.food.remove(cell)
-            self.eaten += 1
-
-    def food_ahead(self):
-        return ((self.row + self.down) % self.size, (self.column + self.across) % self.size) in self.food
 
 
 def deap_ant(problem, generations):
@@ -201,7 +176,9 @@ def grape(problem, population, generations):
                 creator.Genome, pop_size=population, min_init_depth=3, max_init_depth=5, **shared
             )
             options = {"max_tree_depth": 90, "report_items": ["gen"], "stats": stats, "halloffame": best} | shared
-            last, _ = grape.ge_eaSimpleWithElitism(start, toolbox, 0.5, 0.05, generations, elite, verbose=False, **options)
+            last, _ = grape.ge_eaSimpleWithElitism(
+                start, toolbox, 0.5, 0.05, generations, elite, verbose=False, **options
+            )
         size = np.mean([individual.used_codons for individual in last])
         return Outcome(population + generations * (population - elite), size, best[0].fitness.values[0])
 

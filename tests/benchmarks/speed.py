@@ -15,11 +15,11 @@ import tempfile
 import time
 from pathlib import Path
 
-import peers
-from harness import ball, heading, ours, race, row
-
 import deapx
 import deapx_problems
+
+import peers
+from harness import ball, heading, ours, race, row
 
 SMALL = f"tree:max_size={peers.MAX_SIZE}"
 TABLE_1 = "easimple:cxpb=0.5,mutpb=1,population=1000,tournament=10,elite=10"
@@ -75,7 +75,9 @@ def targets(options):
         for (title, target, _), rate in zip(entries, rates, strict=True):
             ratio = theirs.microseconds / rate.microseconds
             pairs = (value for pair in zip(rate, theirs, strict=True) for value in map(float, pair))
-            row(title, name, f"{ratio:.1f}×" if ratio < 100 else f"{ratio:.0f}×", f"{target}×" if target else "", *pairs)
+            row(
+                title, name, f"{ratio:.1f}×" if ratio < 100 else f"{ratio:.0f}×", f"{target}×" if target else "", *pairs
+            )
             bars.append((f"{title.replace('`', '')}: {name}", ratio, target))
     if options.chart:
         draw(bars, options.chart)

@@ -37,7 +37,9 @@ def random_individual(toolbox, dimensions):
 def blobs(rows, columns, classes, seed=0):
     generator = np.random.default_rng(seed)
     y = np.arange(rows) % classes
-    return generator.normal(size=(rows, columns)) * (1 + y[:, None] / 3) + generator.normal(size=(classes, columns))[y], y
+    return generator.normal(size=(rows, columns)) * (1 + y[:, None] / 3) + generator.normal(size=(classes, columns))[
+        y
+    ], y
 
 
 @pytest.mark.parametrize(("rows", "classes"), [(25, 2), (203, 3), (1300, 2), (400, 11)])

@@ -42,7 +42,9 @@ def distinct_nodes(words: Any, columns: int, roots: Any) -> tuple[Any, int]:
     for position in range(len(words) - 1, -1, -1):
         word = words[position]
         arity = arity_of(word)
-        if arity > min(3, top - 3):
+        if arity > 3:
+            return nodes, 0
+        if arity > top - 3:
             raise ValueError("malformed program")
         a, b, c = stack[top - 1] * (arity > 0), stack[top - 2] * (arity > 1), stack[top - 3] * (arity > 2)
         key = word + (word >> 29) + a * 0x1F123BB5159A55E5 + b * 0x2545F4914F6CDD1D + c * 0x3C6EF372FE94F82B

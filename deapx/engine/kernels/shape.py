@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from deapx.engine.kernels.compiler import BYTES, INT, inlined, kernel
+from deapx.engine.kernels.compiler import BYTES, INT, INTS, inlined, kernel
 from deapx.engine.kernels.words import arity_of
 
 
@@ -54,3 +54,15 @@ def is_whole(code: bytes) -> bool:
             return False
         waiting += arity_of(word) - 1
     return not waiting
+
+
+@kernel(BYTES, INTS)
+def find_ends(code: bytes, ends: Any) -> None:
+    """Where each node's subtree ends."""
+    words = np.frombuffer(code, np.int64)
+    for node in range(min(len(words), len(ends)) - 1, -1, -1):
+        ends[node] = node + 1
+        for _ in range(arity_of(words[node])):
+            if ends[node] >= min(len(words), len(ends)):
+                raise ValueError("malformed program")
+            ends[node] = ends[ends[node]]

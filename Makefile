@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint docs benchmark
+
+demo: $(VENV)/.core
+	$(BIN)/deapx run vladislavleva4 --encoding ge --algorithm lahc:history=100 --seed 1
+	$(BIN)/deapx compare keijzer6 pagie1 multiplexer --algorithm generational:population=200 \
+		--controller fixed:mate=0.9,mutate=0.1 --controller rand --controller pursuit \
+		--seeds 10 --evaluations 5000 --out results/demo
+
+# The second pass runs the kernels' tests again, with every index checked.
+test: $(VENV)/.test
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/engine tests/encodings tests/tasks tests/problems/test_classics.py
+
+lint: $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: $(VENV)/.docs
+	$(BIN)/mkdocs build --strict --quiet
+
+benchmark: $(VENV)/.peers
+	$(BIN)/python tests/benchmarks/speed.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.core: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@

@@ -1,0 +1,33 @@
+site_name: deapx
+theme: readthedocs
+exclude_docs: example-plugin/
+markdown_extensions: [tables, fenced_code]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            show_root_heading: true
+            show_source: false
+            heading_level: 3
+            docstring_options: {warnings: false}
+nav:
+  - Home: index.md
+  - Guides:
+      - Write a controller: controllers.md
+      - Bring a DEAP script: deap.md
+      - Bring a spreadsheet: estimators.md
+      - Compare methods: studies.md
+  - Reference:
+      - Hooks and algorithms: hooks.md
+      - Options: options.md
+      - Problems: problems.md
+      - Grammars: grammars.md
+      - Tables: tables.md
+      - Checkpoints: checkpoints.md
+      - API: api.md
+  - Results:
+      - Speed: speed.md
+      - The papers, reproduced: reproductions.md
+  - Architecture: architecture.md

@@ -1,0 +1,211 @@
+import gzip
+import hashlib
+import json
+import random
+import shutil
+import subprocess
+import sys
+import threading
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+from deap import gp, tools
+from hypothesis import given
+from hypothesis import strategies as st
+
+import deapx
+
+from toys import ALGORITHMS, CONTROLLERS, arithmetic, data, deap_trees, onemax, trace
+
+SAMPLES = Path(__file__).parents[1] / "samples" / "checkpoint-1"
+SMALL = ALGORITHMS["generational"]
+
+
+class Interrupt:
+    checkpointed = False
+
+    def __init__(self, at):
+        self.at = at
+
+    @deapx.hookimpl
+    def deapx_after_offspring(self, run):
+        if run.evaluations >= self.at:
+            raise KeyboardInterrupt
+
+
+class Scores:
+    """A user's controller with state that is no plain data."""
+
+    def __init__(self, rate=0.5):
+        self.rate, self.scores, self.seen, self.noise = rate, defaultdict(float), set(), np.random.default_rng(0)
+
+    @deapx.hookimpl
+    def deapx_after_generation(self, run):
+        self.run, self.champion = run, run.best
+        for birth in run.births:
+            self.scores[birth.operator] += self.rate * birth.improved + self.noise.random()
+            self.seen.add(birth.child.uid)
+        run.probabilities = {name: 1 + self.scores[name] for name in run.operators}
+        run.log(seen=len(self.seen))
+
+
+def body(path):
+    return json.loads(gzip.decompress(path.read_bytes()).split(b"\n", 1)[1])
+
+
+def rewrite(path, content, version=1):
+    text = json.dumps(content).encode()
+    head = {"format": "deapx checkpoint", "version": version, "sha256": hashlib.sha256(text).hexdigest()}
+    path.write_bytes(gzip.compress(json.dumps(head).encode() + b"\n" + text))
+
+
+@pytest.mark.parametrize("encoding", ["tree", "ge", "multitree"])
+@pytest.mark.parametrize("controller", [None, *CONTROLLERS])
+@pytest.mark.parametrize("algorithm", ALGORITHMS.values())
+def test_an_interrupted_run_resumes_to_the_unbroken_one(algorithm, controller, encoding, tmp_path):
+    path = tmp_path / "run"
+
+    def run(**options):
+        return deapx.run("keijzer6", algorithm, encoding=encoding, controller=controller, seed=1, **options)
+
+    with pytest.raises(KeyboardInterrupt):
+        run(evaluations=150, checkpoint=path, plugins=[Interrupt(75)])
+    assert body(path)["run"]["generation"] >= 1 and '"pickle"' not in json.dumps(body(path))
+    assert trace(run(evaluations=150, checkpoint=path)) == trace(run(evaluations=150))
+    assert trace(run(evaluations=230, checkpoint=path)) == trace(run(evaluations=230))
+
+
+def users_run(**options):
+    pset = arithmetic()
+    pset.addEphemeralConstant("whole", lambda: random.randint(-3, 3))
+    toolbox = deap_trees(pset, deapx.Evaluator(pset, *data()))
+    toolbox.register("constants", gp.mutEphemeral, mode="all")
+    toolbox.register("jitter", lambda tree: gp.mutShrink(tree) if np.random.random() < 0.5 else (tree,))
+    toolbox.decorate("mate", gp.staticLimit(lambda tree: tree.height, 6))
+    stats = tools.MultiStatistics(cost=tools.Statistics(lambda each: each.fitness.values), nodes=tools.Statistics(len))
+    stats.register("mean", np.mean)
+    operators, fame = ["mate", "mutate", "constants", "jitter"], tools.HallOfFame(4)
+    result = deapx.run(
+        toolbox, SMALL, controller=Scores(), operators=operators, stats=stats, halloffame=fame, seed=2, **options
+    )
+    return repr((trace(result), list(map(str, fame))))
+
+
+@pytest.mark.filterwarnings("ignore:Ephemeral")
+def test_a_users_own_toolbox_and_plugin_resume_in_a_new_process(tmp_path):
+    path = tmp_path / "run"
+    script = f"from runner.test_checkpoint import users_run; print(users_run(generations=%d, checkpoint={str(path)!r}))"
+    outputs = [
+        subprocess.check_output(
+            [sys.executable, "-W", "ignore", "-c", script % count], cwd=SAMPLES.parents[1], text=True
+        )
+        for count in (4, 9)
+    ]
+    assert outputs[1].strip() == users_run(generations=9)
+
+
+def test_the_same_call_on_a_finished_run_evaluates_nothing(tmp_path):
+    toolbox, calls, controller = onemax(), [], Scores()
+    toolbox.register("evaluate", lambda individual: calls.append(1) or (sum(individual),))
+    first, second = (
+        deapx.run(toolbox, SMALL, controller=controller, generations=3, checkpoint=tmp_path / "run") for _ in range(2)
+    )
+    assert trace(first) == trace(second) and len(calls) == first.evaluations
+
+
+def test_a_crash_in_evaluate_keeps_the_checkpoint_and_a_mended_evaluate_resumes(tmp_path):
+    def run(evaluate, **options):
+        toolbox = onemax()
+        toolbox.register("evaluate", evaluate)
+        return deapx.run(toolbox, SMALL, generations=20, seed=1, **options)
+
+    with pytest.raises(ZeroDivisionError):
+        run(lambda bits: (sum(bits) + 0 / (sum(bits) < 30),), checkpoint=tmp_path / "run")
+    assert body(tmp_path / "run")["run"]["generation"] > 0
+    with pytest.raises(deapx.StorageError, match="another `evaluate`"):
+        run(lambda bits: (sum(bits[1:]),), checkpoint=tmp_path / "run")
+    assert trace(run(lambda bits: (sum(bits),), checkpoint=tmp_path / "run")) == trace(run(lambda bits: (sum(bits),)))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"seed": 2}, "seed was 1 and is now 2"),
+        ({"algorithm": "generational:population=21"}, "population was 20 and is now 21"),
+        ({"controller": Scores(0.4)}, "rate was 0.5 and is now 0.4"),
+        ({"encoding": "tree:max_height=9"}, "max_height"),
+        ({"operators": ["mate", "point"]}, "operators"),
+        ({"problem": deapx.Regression(*data(seed=1))}, "problem.train"),
+        ({"problem": deapx.Regression(*data(), linear_scaling=False)}, "linear_scaling"),
+        ({"evaluations": 50}, "past this run's budget"),
+    ],
+)
+def test_other_settings_are_refused_and_the_file_left(change, message, tmp_path):
+    path = tmp_path / "run"
+    settings = {"problem": deapx.Regression(*data()), "algorithm": SMALL, "seed": 1, "evaluations": 100}
+    deapx.run(**settings, controller=Scores(), checkpoint=path)
+    before = path.read_bytes()
+    with pytest.raises(deapx.StorageError, match=message):
+        deapx.run(**settings | {"controller": Scores()} | change, checkpoint=path)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(("first", "second"), [(1, 0), (0, 1)])
+def test_a_plugin_that_steers_can_neither_be_dropped_nor_added(first, second, tmp_path):
+    deapx.run("quartic", SMALL, generations=2, plugins=[Scores()] * first, checkpoint=tmp_path / "run")
+    before = (tmp_path / "run").read_bytes()
+    with pytest.raises(deapx.StorageError, match="other plugins"):
+        deapx.run("quartic", SMALL, generations=4, plugins=[Scores()] * second, checkpoint=tmp_path / "run")
+    assert (tmp_path / "run").read_bytes() == before
+
+
+def test_a_plugin_that_cannot_be_stored_is_named_at_once(tmp_path):
+    plugin = Scores()
+    with (tmp_path / "log").open("w") as plugin.file:
+        assert (
+            deapx.run("quartic", SMALL, generations=1, plugins=[plugin], checkpoint=tmp_path / "fine").evaluations == 39
+        )
+    plugin.lock = threading.Lock()
+    with pytest.raises(deapx.StorageError, match="Scores cannot be checkpointed") as caught:
+        deapx.run("quartic", SMALL, plugins=[plugin], checkpoint=tmp_path / "run")
+    assert caught.value.result.evaluations == 20
+
+
+def sample_settings(name):
+    return json.loads((SAMPLES / "settings.json").read_text())[name]
+
+
+@pytest.mark.parametrize("name", json.loads((SAMPLES / "settings.json").read_text()))
+def test_the_frozen_samples_of_version_1_open_whole_and_go_on(name, tmp_path):
+    settings, path = sample_settings(name), shutil.copy(SAMPLES / name, tmp_path)
+    expected = settings.pop("expected")
+    opened = deapx.run(**settings, checkpoint=path)
+    assert [str(opened.best), list(map(str, opened.population)), opened.logbook.select("best")] == expected
+    assert len(deapx.run(**settings | {"generations": 5}, checkpoint=path).logbook) == 6
+
+
+@given(st.data())
+def test_a_damaged_file_is_refused_or_harmless(tmp_path_factory, choices):
+    settings, path = sample_settings("tree-davis"), tmp_path_factory.mktemp("damaged") / "run"
+    expected, content = settings.pop("expected"), bytearray((SAMPLES / "tree-davis").read_bytes())
+    at = choices.draw(st.integers(0, len(content) - 1))
+    content[at : at + choices.draw(st.sampled_from([1, 9, 10**6]))] = choices.draw(st.binary(max_size=3))
+    path.write_bytes(content)
+    try:
+        assert str(deapx.run(**settings, checkpoint=path).best) == expected[0]
+    except deapx.StorageError as error:
+        assert "damaged" in str(error) and path.read_bytes() == content
+
+
+def test_a_newer_version_and_a_needless_pickle_are_refused(tmp_path):
+    settings, content = sample_settings("tree-davis"), body(SAMPLES / "tree-davis")
+    del settings["expected"]
+    rewrite(tmp_path / "run", content, version=2)
+    with pytest.raises(deapx.StorageError, match="newer deapx"):
+        deapx.run(**settings, checkpoint=tmp_path / "run")
+    content["states"]["controller"] = {"pickle": "gAROLg=="}
+    rewrite(tmp_path / "run", content)
+    with pytest.raises(deapx.StorageError, match="pickle"):
+        deapx.run(**settings, checkpoint=tmp_path / "run")

@@ -1,0 +1,78 @@
+import itertools
+import math
+import random
+from collections import Counter
+
+import pytest
+
+import deapx
+
+from toys import CONTROLLERS
+
+
+class Greedy:
+    @deapx.hookimpl
+    def deapx_after_generation(self, run):
+        run.probabilities = self.weights(run)
+
+    def weights(self, run):
+        wins = Counter(birth.operator for birth in run.births if birth.improved)
+        return {name: 1 + wins[name] for name in run.operators}
+
+
+class Negative(Greedy):
+    def weights(self, run):
+        return dict.fromkeys(run.operators, -1)
+
+
+class OwnGenerator(Greedy):
+    def weights(self, run):
+        return {name: random.Random().random() for name in run.operators}
+
+
+class AssumesMinimising(Greedy):
+    def weights(self, run):
+        wins = Counter(b.operator for b in run.births if b.child.fitness.values < b.parents[0].fitness.values)
+        return {name: 1 + wins[name] for name in run.operators}
+
+
+class TripsOnInfinity(Greedy):
+    def weights(self, run):
+        total = sum(run.cost(birth.child) for birth in run.births)
+        return dict.fromkeys(run.operators, 1 + math.fabs(total))
+
+
+class HiddenState(Greedy):
+    @deapx.hookimpl
+    def deapx_run_start(self):
+        counter = itertools.count(1)
+        self.count = lambda: next(counter)
+
+    def weights(self, run):
+        return dict.fromkeys(run.operators, 1) | {"mutate": self.count()}
+
+
+class Unmarked:
+    def deapx_after_generation(self, run):
+        pass
+
+
+@pytest.mark.parametrize("controller", [*CONTROLLERS, "fixed:mutate=3,point=1", "fixed:mate=9,mutate=1", Greedy()])
+def test_sound_controllers_pass(controller):
+    assert deapx.testing.check_controller(controller) is None
+
+
+@pytest.mark.parametrize(
+    ("broken", "advice"),
+    [
+        (Negative, "Negative set the probabilities.*none of them negative"),
+        (OwnGenerator, "not repeatable.*global `random`"),
+        (AssumesMinimising, "maximised.*birth.improved"),
+        (TripsOnInfinity, "fitnesses are NaN"),
+        (HiddenState, "does not resume"),
+        (Unmarked, "@deapx.hookimpl"),
+    ],
+)
+def test_broken_controllers_fail_with_advice(broken, advice):
+    with pytest.raises(AssertionError, match=advice):
+        deapx.testing.check_controller(broken())

@@ -1,0 +1,93 @@
+"""Small DEAP toolboxes and plugins that many tests use."""
+
+import operator
+import random
+from functools import partial
+
+import numpy as np
+from deap import base, creator, gp, tools
+
+import deapx
+
+creator.create("ToyMin", base.Fitness, weights=(-1.0,))
+creator.create("ToyMax", base.Fitness, weights=(1.0,))
+creator.create("MinList", list, fitness=creator.ToyMin)
+creator.create("MaxList", list, fitness=creator.ToyMax)
+creator.create("MinTree", gp.PrimitiveTree, fitness=creator.ToyMin)
+
+ALGORITHMS = {
+    "generational": "generational:population=20",
+    "easimple": "easimple:population=20",
+    "lahc": "lahc:history=7,block=20",
+    "lahc-s": "lahc-s:history=7,sample=15,block=20",
+    "schc": "schc:history=7,block=20",
+    "dlas": "dlas:block=20",
+}
+CONTROLLERS = ["fixed", "rand", "pop", "ind", "davis", "matching", "pursuit", "ucb", "thompson"]
+
+
+def ones(individual):
+    return (sum(individual),)
+
+
+def zeros(individual):
+    return (len(individual) - sum(individual),)
+
+
+def onemax(maximise=True, bits=40):
+    toolbox = base.Toolbox()
+    kind = creator.MaxList if maximise else creator.MinList
+    toolbox.register("individual", tools.initRepeat, kind, partial(random.randint, 0, 1), bits)
+    toolbox.register("population", tools.initRepeat, list, toolbox.individual)
+    toolbox.register("evaluate", ones if maximise else zeros)
+    toolbox.register("mate", tools.cxTwoPoint)
+    toolbox.register("mutate", tools.mutFlipBit, indpb=0.05)
+    toolbox.register("select", tools.selTournament, tournsize=3)
+    return toolbox
+
+
+def data(rows=60, columns=3, seed=0):
+    X = np.random.default_rng(seed).uniform(-2, 2, (rows, columns))
+    return X, X[:, 0] * X[:, -1] + np.sin(2 * X[:, 0]) + 3
+
+
+def arithmetic(columns=3):
+    pset = gp.PrimitiveSet("main", columns)
+    for function in (operator.add, operator.sub, operator.mul, deapx.pdiv):
+        pset.addPrimitive(function, 2)
+    pset.addPrimitive(operator.neg, 1)
+    pset.addEphemeralConstant("uniform", partial(random.uniform, -1, 1))
+    return pset
+
+
+def deap_trees(pset, evaluate):
+    """Symbolic regression as DEAP's users write it."""
+    toolbox = base.Toolbox()
+    toolbox.register("individual", tools.initIterate, creator.MinTree, partial(gp.genHalfAndHalf, pset, 1, 3))
+    toolbox.register("population", tools.initRepeat, list, toolbox.individual)
+    toolbox.register("evaluate", evaluate)
+    toolbox.register("select", tools.selTournament, tournsize=3)
+    toolbox.register("mate", gp.cxOnePoint)
+    toolbox.register("mutate", gp.mutUniform, expr=partial(gp.genFull, min_=0, max_=2), pset=pset)
+    return toolbox
+
+
+def trace(result):
+    """All that two runs must share to count as the same."""
+    individuals = [result.best, *result.population]
+    chapters = {name: list(chapter) for name, chapter in result.logbook.chapters.items()}
+    described = [(str(each), each.fitness.wvalues, each.uid) for each in individuals]
+    return described, list(result.logbook), chapters, result.evaluations, result.stop_reason
+
+
+class Births:
+    """Watches children one at a time."""
+
+    checkpointed = False
+
+    def __init__(self):
+        self.seen = []
+
+    @deapx.hookimpl
+    def deapx_after_offspring(self, birth):
+        self.seen.append(birth)
