@@ -178,12 +178,13 @@ class SymbolicModel:
 
         names = self.columns.names + self._shared_names()
         symbols = {sympy.Symbol(name): export.latex_name(name) for name in names}
+        style = {"symbol_names": symbols, "mul_symbol": r"\,"}  # or two names would run together
         expressions = [export.to_sympy(each, list(symbols)) for each in self.shared + self.outputs]
         if len(expressions) == 1 and not terms_per_line:
-            return str(sympy.latex(expressions[0], symbol_names=symbols))
+            return str(sympy.latex(expressions[0], **style))
         lines = []
         for left, expression in zip(self._shared_names() + self._output_names(), expressions, strict=True):
-            terms = [sympy.latex(term, symbol_names=symbols) for term in expression.as_ordered_terms()]
+            terms = [sympy.latex(term, **style) for term in expression.as_ordered_terms()]
             terms[1:] = [term if term.startswith("-") else f"+ {term}" for term in terms[1:]]
             step = terms_per_line or len(terms)
             rows = (" ".join(terms[at : at + step]) for at in range(0, len(terms), step))

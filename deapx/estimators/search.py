@@ -176,7 +176,7 @@ class Patience:
             self.record, self.since = run.cost(run.best), run.evaluations
         if (fit := self.error.readout(tuple(run.best))) is None:
             return
-        long = fit.size > 25
+        long = fit.size > 25 and len(fit.residuals) == 1  # classes follow no law that could be found
         if fit.error < (1e-20 if long else 1e-9) and run.evaluations - self.since >= (200 if long else 100):
             run.stop("exact")
         elif run.evaluations >= self.steps * (4 if long and fit.error < 1e-3 else 1) and run.generation >= 5:

@@ -91,6 +91,10 @@ def test_latex_of_a_name():
     assert export.latex_name("body mass_2 (%)") == r"\mathrm{body\ mass\_2\ {(}\%{)}}"
 
 
+def test_latex_keeps_names_apart():
+    assert r"\mathrm{body\ mass}\,\sqrt{\mathrm{length}}" in SymbolicModel.load(SAMPLES / "regression.json").latex()
+
+
 def test_the_front_shows_in_a_notebook():
     front = SymbolicRegressor(random_state=0, evaluations=5).fit(FRAME[["<b>$\\input{x}%_&"]], Y).front_
     page = front._repr_html_()
