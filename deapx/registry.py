@@ -118,9 +118,9 @@ def default_registry() -> Registry:
 
 
 def _from_file(file: str, name: str) -> Factory:
-    path = Path(file).expanduser().resolve()
-    if not path.is_file():
-        raise OptionError(f"There is no file {file} to take {name} from.")
+    path = Path(os.path.abspath(os.path.expanduser(file)))
+    if not os.path.isfile(path):
+        raise OptionError(f"There is no file {file[:200]} to take {name} from.")
     module = _module(path, path.read_bytes())
     if not hasattr(module, name):
         defined = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]

@@ -18,6 +18,8 @@ def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
     """The name and the options. A value is a number, true, false, none, a [list], or text, in quotes if need be."""
     if len(spec) > MAX_SPEC:
         raise OptionError(f"A name with its options may have {MAX_SPEC:,} characters, and this has {len(spec):,}.")
+    if "\0" in spec:
+        raise OptionError(f"{spec[:200]!r} holds a NUL character, which no name or path can have.")
     match = _NAME.match(spec.strip())
     if match is None or not match[1].strip():
         raise OptionError(f"{spec[:200]!r} has no name. Write name:key=value,key=value.")

@@ -58,6 +58,11 @@ def specs(draw):
 
 @given(st.one_of(specs(), st.tuples(st.sampled_from(KINDS), st.text(":=,'\"[] .py1a\n\0"))))
 @example(("controller", "davis:floor=[]"))
+@example(("controller", "a" * 5000 + ".py:Mine"))
+@example(("encoding", "~nobody here.py:Mine"))
+@example(("encoding", "ge:grammar=a\0"))
+@example(("problem", "table:path=-inf"))
+@example(("problem", "table:path=a.csv,separator=12"))
 def test_any_spec_runs_or_gets_our_own_error(selection):
     kind, spec = selection
     with contextlib.suppress(deapx.DeapxError):
@@ -86,7 +91,8 @@ def test_a_class_in_a_file_is_read_again_once_it_is_edited(tmp_path):
 
 @pytest.mark.parametrize("ending", ["1 / 0", "registry.add_controller('pop', dict)", "raise SystemExit"])
 def test_a_broken_plugin_is_named_and_left_out_whole(ending, tmp_path, monkeypatch):
-    source = f"import deapx\n@deapx.hookimpl\ndef deapx_register(registry):\n    registry.add_controller('half', dict)\n    {ending}"
+    body = f"def deapx_register(registry):\n    registry.add_controller('half', dict)\n    {ending}"
+    source = f"import deapx\n@deapx.hookimpl\n{body}"
     (tmp_path / "faulty.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "faulty", raising=False)

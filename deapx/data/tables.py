@@ -51,14 +51,16 @@ def read_table(
         sheet: The name of a worksheet.
         like: The `Columns` of a training table, so that this table is read as that one was.
     """
-    separator = _SEPARATORS.get(separator or "", separator)
+    if not isinstance(path, str | os.PathLike):
+        raise OptionError(f"path must be a file's path, not {path!r:.80}.")
+    separator = None if separator is None else _SEPARATORS.get(str(separator), str(separator))
     if separator is not None and not (len(separator) == 1 and separator.isascii() and separator not in '"\r\n\0'):
         raise OptionError(f"separator must be one character, such as ';', or 'tab' or 'space', not {separator!r}.")
     header = None if header is None else check_count("header", int(header) if isinstance(header, bool) else header, 0)
     footer = None if footer is None else check_count("footer", footer, 0)
     notes: list[str] = []
     try:
-        data = _load(Path(path).expanduser())
+        data = _load(Path(os.path.expanduser(path)))
         if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
             frame = _from_parquet(
                 data, _texts(missing) + (like.reading["missing"] if like else []), _texts(text), notes

@@ -29,7 +29,7 @@ class Checkpoint:
     def __init__(
         self, path: str | os.PathLike[str], run: Run, algorithm: object, stats: Any, settings: dict[str, Any]
     ) -> None:
-        self.path, self.run = Path(path).expanduser(), run
+        self.path, self.run = Path(os.path.expanduser(path)), run
         self.evaluate: Any = None
         if isinstance(settings["problem"], base.Toolbox):
             tools = {name: tool for name, tool in vars(settings["problem"]).items() if name not in ("map", "evaluate")}

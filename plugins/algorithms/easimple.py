@@ -51,7 +51,7 @@ class EASimple(Generational):
         run.population = run.pruned(run.elites(self.elite) + offspring)
 
     def stages(self, run: deapx.Run) -> list[tuple[int, float, list[str]]]:
-        """Crossover and then mutation, each as its number of parents, its chance and its operators. Logs the chances."""
+        """Crossover, then mutation: the number of parents, the chance and the operators. Logs the chances."""
         if max(run.parents.values()) > 2:
             raise deapx.OptionError("easimple crosses pairs. For operators with more parents, use generational.")
         stages = []

@@ -286,7 +286,8 @@ pset.addPrimitive(operator.lt, [float, float], bool)
 pset.addPrimitive(numpy.where, [bool, float, float], float)
 toolbox = deapx.tree_toolbox(pset)
 toolbox.register("evaluate", deapx.Evaluator(pset, [[1, 2], [4, 3], [0, 9]], [2, 4, 7]))
-print(*deapx.run(toolbox, "generational:population=20", operators=list(toolbox.parents), generations=9, seed=1).population)
+result = deapx.run(toolbox, "generational:population=20", operators=list(toolbox.parents), generations=9, seed=1)
+print(*result.population)
 """
 
 

@@ -150,7 +150,7 @@ def test_numpy_and_infinite_constants_work():
 
 
 def test_a_tree_of_height_2000_evaluates_and_prints():
-    pset, (X, y) = arithmetic(), data()
+    pset, (X, _) = arithmetic(), data()
     tall = gp.PrimitiveTree([pset.mapping["add"]] * 2000 + [pset.mapping["ARG0"]] * 2001)
     evaluate = deapx.Evaluator(pset, X, 2001 * X[:, 0])
     assert evaluate(tall)[0] < 1e-8
