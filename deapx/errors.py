@@ -4,6 +4,7 @@ import difflib
 import math
 from collections.abc import Iterable
 from numbers import Integral, Real
+from typing import Any
 
 
 class DeapxError(ValueError):
@@ -53,11 +54,8 @@ def check_count(name: str, value: object, least: int = 1, most: float = math.inf
 
 def check_number(name: str, value: object, least: float = -math.inf, most: float = math.inf) -> float:
     """`value` as a float, if it is a finite number in the range."""
-    number = (
-        float(value)
-        if isinstance(value, Real) and value < 1e308 and -value < 1e308 and not isinstance(value, bool)
-        else math.nan
-    )
+    real: Any = value if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    number = float(real) if abs(real) < 1e308 else math.nan
     if not least <= number <= most:
         span = f" from {least:g} to {most:g}" if most < math.inf else f" of at least {least:g}" * (least > -math.inf)
         raise OptionError(f"{name} must be a finite number{span}, not {value!r}.")

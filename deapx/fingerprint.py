@@ -41,14 +41,14 @@ Scope = Literal["all", "steady", "arguments"]
 def describe(obj: object, state: bool = True) -> Any:
     """JSON data that is equal for equal settings, and differs when settings, data or a user's code differ.
 
-    With `state=False` only attributes named like `__init__`'s parameters count, which suits a plugin that has already
-    run. An object that has a `fingerprint()` method is described by what that returns.
+    With `state=False` attributes that the object's own methods change do not count, which suits a plugin that has
+    already run. An object that has a `fingerprint()` method is described by what that returns.
     """
     written: set[object] = set()
     try:
         while True:  # what one function writes to, another may have been seen reading: then look again
             known = len(written)
-            description = _Walk(written).value(obj, "all" if state else "arguments")
+            description = _Walk(written).value(obj, "all" if state else "steady")
             if len(written) == known:
                 return description
     except RecursionError:
@@ -81,7 +81,7 @@ def differences(old: Any, new: Any, path: str = "") -> list[str]:
             line for i, pair in enumerate(zip(old, new, strict=True)) for line in differences(*pair, f"{path}[{i}]")
         ]
     was, now = (_title(side) or json.dumps(side, ensure_ascii=False)[:80] for side in (old, new))
-    return [f"{path or 'it'} was {was} and is now {now}"]
+    return [f"{path or 'it'} has changed" if was == now else f"{path or 'it'} was {was} and is now {now}"]
 
 
 def _title(description: Any) -> Any:
@@ -143,7 +143,8 @@ class _Walk:
                 {kind: nodes for kind, nodes in table.items() if nodes} for table in (obj.primitives, obj.terminals)
             ]
             parts = self.value([obj.ins, obj.ret, obj.arguments, tables], "steady")
-            return {"(name)": "PrimitiveSet", "(data)": digest(parts), "context": self.value(obj.context, "steady")}
+            context = {name: item for name, item in obj.context.items() if not _is_compiled_adf(item)}
+            return {"(name)": "PrimitiveSet", "(data)": digest(parts), "context": self.value(context, "steady")}
         if dataclasses.is_dataclass(obj) and not (_is_users(type(obj)) and _has_other_arguments(obj)):
             options = ((field.name, getattr(obj, field.name)) for field in dataclasses.fields(obj) if field.init)
             # An option that is None is left out, so that a class may gain one without disowning stored work.
@@ -193,7 +194,7 @@ class _Walk:
         elif scope == "steady":
             for method in _methods(kind):
                 if method.__name__ not in ("__init__", "__post_init__"):
-                    self.note_writes(method, {"self": obj})
+                    self.note_writes(method, dict.fromkeys(method.__code__.co_varnames[:1], obj))
             for name, item in list(attributes.items()):  # state may not even exist until a method has run
                 if name not in arguments and ((id(obj), name) in self.written or id(item) in self.written):
                     del attributes[name]
@@ -275,6 +276,11 @@ class _Walk:
                 self.written.add((id(target), path[-1]))
             elif not assigned and isinstance(target, _CONTAINERS):
                 self.written.add(id(target))
+
+
+def _is_compiled_adf(obj: Any) -> bool:
+    """`gp.compileADF` leaves the last individual's functions in a primitive set's context."""
+    return getattr(obj, "__globals__", {}).get("__builtins__", ()) is None
 
 
 def _module(obj: Any) -> str:

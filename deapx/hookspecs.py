@@ -99,6 +99,9 @@ def _check_names(manager: pluggy.PluginManager, plugin: object) -> None:
         marks = manager.parse_hookimpl_opts(plugin, name)
         if marks is not None and (marks.get("specname") or name) in HOOKS:
             hooks += 1
+            takes = list(inspect.signature(member).parameters) if inspect.isfunction(member) else ["self"]
+            if name not in getattr(plugin, "__dict__", ()) and takes[:1] in ([], ["run"], ["birth"], ["parent"]):
+                raise PluginError(f"{owner}.{name} is a method, so its first argument must be self.")
         elif name in HOOKS:
             raise PluginError(f"{owner}.{name} would never be called. Put @deapx.hookimpl above it.")
         elif marks is not None or name.startswith("deapx_") or difflib.get_close_matches(name, HOOKS, cutoff=0.9):

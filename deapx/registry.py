@@ -16,7 +16,7 @@ from typing import Any
 
 from deapx.errors import OptionError, PluginError, check_choice, suggestion
 from deapx.hookspecs import connect
-from deapx.specs import TABLE_SUFFIXES, parse_spec
+from deapx.specs import is_table, parse_spec
 
 __all__ = ["KINDS", "Registry", "default_registry", "parse_spec"]
 
@@ -73,20 +73,24 @@ class Registry:
         if name in self.names(kind):
             return self._factories[kind][name]
         hint = f"Name the class too: {name}:Name." if name.endswith(".py") else suggestion(name, self.names(kind))
+        if others := [other for other in KINDS if name in self._factories[other]]:
+            hint = f"It is {'an' if others[0][0] in 'ae' else 'a'} {others[0]}: give it as that."
+        elif name.endswith("bnf"):
+            hint = f"For a grammar, the encoding is ge:grammar={name}."
         broken = "".join(f" The plugin {plugin} is broken: {reason}" for plugin, reason in self.broken.items())
         raise OptionError(f"Unknown {kind} {name!r}. {hint}{broken}")
 
     def create(self, kind: str, spec: Any, **defaults: Any) -> Any:
-        """The object for a spec, class or function. Any other object is returned as it is.
+        """The object for a spec, a class, or a function that builds a problem. Any other object is returned as it is.
 
         `defaults` fill in those options that the factory has and the spec does not give.
         """
         if isinstance(spec, str | os.PathLike):
             name, options = parse_spec(os.fspath(spec))
-            if kind == "problem" and Path(name).suffix[1:].lower() in TABLE_SUFFIXES:
+            if kind == "problem" and is_table(name):
                 name, options = "table", {"path": name, **options}
             factory = self.factory(kind, name)
-        elif isinstance(spec, type) or inspect.isfunction(spec):
+        elif isinstance(spec, type) or (kind == "problem" and inspect.isfunction(spec)):
             name, options, factory = spec.__name__, {}, spec
         else:
             return spec

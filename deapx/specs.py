@@ -29,7 +29,8 @@ def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
         option = _OPTION.match(text, position)
         if option is None:
             raise OptionError(
-                f"Cannot read {text[position:][:60]!r} in {spec[:200]!r}. Write name:key=value,key=value."
+                f"Cannot read {text[position:][:60]!r} in {spec[:200]!r}. Write name:key=value,key=value, "
+                "as in lahc:history=100 or ge:grammar=mine.bnf."
             )
         if option[1] in options:
             raise OptionError(f"{spec[:200]!r} gives {option[1]} twice.")
@@ -37,6 +38,28 @@ def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
         items = [_value(item.strip()) for item in value[1:-1].split(",") if item.strip()]
         options[option[1]] = items if value.startswith("[") else _value(value)
     return match[1].strip(), options
+
+
+def is_table(name: str) -> bool:
+    """Whether a problem's name is the path of a table."""
+    return name.lower().endswith(tuple(f".{suffix}" for suffix in TABLE_SUFFIXES))
+
+
+def apply_target(problems: list[str], target: str | None) -> tuple[list[str], float | None]:
+    """The command line's --target, which for tables names a column, and otherwise is the fitness to stop at."""
+    if target is None:
+        return problems, None
+    parsed = list(map(parse_spec, problems))
+    if all(name == "table" or is_table(name) for name, _ in parsed):
+        quoted = f"'{target}'" if '"' in target else f'"{target}"'
+        pairs = zip(problems, parsed, strict=True)
+        return [f"{spec.rstrip(', :')}{',' if options else ':'}target={quoted}" for spec, (_, options) in pairs], None
+    try:
+        return problems, float(target)
+    except ValueError:
+        raise OptionError(
+            f"--target takes a fitness, or a column if every problem is a table: not {target!r}."
+        ) from None
 
 
 def _value(text: str) -> Any:

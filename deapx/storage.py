@@ -3,6 +3,8 @@
 import contextlib
 import os
 import random
+import re
+import tempfile
 import uuid
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,8 @@ from typing import Any
 import numpy as np
 
 from deapx.errors import StorageError
+
+_FORMULA = re.compile(r"(?![-+][0-9.,]*\Z)(\s*[-=+@]|[\t\r])")  # a signed number is harmless
 
 
 def write_file(path: Path, content: str | bytes) -> Path:
@@ -36,3 +40,25 @@ def global_generators() -> list[Any]:
     """Those behind `random` and `numpy.random`. A pickle must refer to them: a copy would not follow a run's seed."""
     draws: list[Any] = [random.uniform, np.random.uniform]
     return [draw.__self__ for draw in draws]
+
+
+def as_csv(frame: Any) -> str:
+    """A DataFrame with every digit. An apostrophe goes before any text that a spreadsheet would run as a formula."""
+
+    def harmless(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+    safe = frame.copy()
+    for name in (name for name in frame if frame[name].dtype.kind not in "fiub"):
+        safe[name] = frame[name].astype(object).map(harmless)
+    return str(safe.rename(columns=harmless).to_csv(index=False, lineterminator="\n"))
+
+
+def can_write(folder: Path) -> bool:
+    """Whether files can be made in the folder, which is created if need be."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return False
+    return True

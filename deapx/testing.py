@@ -1,36 +1,42 @@
 """Checks for the authors of plugins."""
 
 import copy
+import math
 import random
 import tempfile
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from deap import base, tools
 
-from deapx.encodings.base import Maximised, Minimised, Toolbox
+from deapx.encodings.base import Individual, Maximised, Minimised, Toolbox
 from deapx.errors import DeapxError
 from deapx.hookspecs import plugin_name
 from deapx.registry import default_registry
 from deapx.runner.start import run
 
 _ALGORITHMS = ("generational:population=30", "lahc:history=5,block=30")
-_GENERATIONS = 8
+_EVALUATIONS, _FIRST_SITTING = 250, 135  # the first sitting ends inside a generation
 
 
-def check_controller(controller: Any) -> None:
+def check_controller(controller: Any, *, problem: Any = None, algorithms: Sequence[Any] = _ALGORITHMS) -> None:
     """Raise an AssertionError that says what to mend, unless the controller is fit for a fair comparison.
 
     Under a population and under a hill climber it must give valid probabilities, repeat under one seed, act alike
     when fitness is minimised and maximised, cope with NaN, and resume from a checkpoint. It is copied, not changed.
+
+    The individuals are lists of floats. A controller that looks at trees needs a `problem`, such as "quartic", and
+    one that names a crossover needs `algorithms` without a hill climber.
     """
     controller = default_registry().create("controller", controller)
     name = plugin_name(controller)
-    for algorithm in _ALGORITHMS:
-        trial = _Trial(controller, algorithm)
+    for algorithm in algorithms:
+        trial = _Trial(controller, algorithm, problem)
         expected = trial.history("a run that minimises")
         for row in expected[0]:
-            chances = [row[f"p_{operator}"] for operator in trial.operators]
+            chances = [chance for column, chance in row.items() if column.startswith("p_")]
             if not (min(chances) >= 0 and abs(sum(chances) - 1) < 1e-9):
                 raise AssertionError(f"{name} logged the probabilities {chances}, which are no distribution.")
         if trial.history("a second run") != expected:
@@ -46,7 +52,7 @@ def check_controller(controller: Any) -> None:
         trial.history("a run in which some fitnesses are NaN", failing=True)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "checkpoint")
-            trial.history("a run with a checkpoint", checkpoint=path, generations=_GENERATIONS // 2)
+            trial.history("a run with a checkpoint", checkpoint=path, evaluations=_FIRST_SITTING)
             if trial.history("a resumed run", checkpoint=path) != expected:
                 raise AssertionError(
                     f"{name} does not resume: the run goes on differently from a checkpoint. Keep all state in "
@@ -55,56 +61,70 @@ def check_controller(controller: Any) -> None:
 
 
 class _Trial:
-    def __init__(self, controller: object, algorithm: str) -> None:
-        self.controller, self.algorithm = controller, algorithm
-        usual = ["mutate", "mate", "jump"] if algorithm.startswith("generational") else ["mutate", "jump"]
-        self.operators = list(dict.fromkeys([*usual, *getattr(controller, "named_operators", ())]))
+    def __init__(self, controller: object, algorithm: Any, problem: Any) -> None:
+        self.controller, self.problem = controller, default_registry().create("problem", problem)
+        self.algorithm = default_registry().create("algorithm", algorithm)
 
     def history(self, what: str, sign: int = 1, failing: bool = False, **options: Any) -> tuple[Any, ...]:
         """The operators' columns of the logbook, and the last population."""
-        parents = {name: 1 + (name == "mate" and self.operators[1] == "mate") for name in self.operators}
-        options.setdefault("generations", _GENERATIONS)
+        fitness = Minimised if sign > 0 else Maximised
+        cost: Callable[[Individual], float]
+        if self.problem is None:
+            toolbox, cost = _sphere_toolbox(getattr(self.controller, "named_operators", ())), _sphere
+        else:
+            toolbox = self.problem.toolbox()
+            del toolbox.dump  # what it loads would have the problem's own direction of fitness
+            cost = partial(_cost, toolbox.evaluate, -toolbox.fitness.weights[0])
+        toolbox.register("population", _population, toolbox.population, fitness)
+        toolbox.register("evaluate", _evaluate, cost, sign, failing)
+        options.setdefault("evaluations", _EVALUATIONS)
         try:
-            result = run(
-                _toolbox(parents, sign, failing),
-                self.algorithm,
-                controller=copy.deepcopy(self.controller),
-                operators=parents,
-                seed=1,
-                **options,
-            )
+            result = run(toolbox, self.algorithm, controller=copy.deepcopy(self.controller), seed=1, **options)
         except Exception as error:
             cause = str(error) if isinstance(error, DeapxError) else f"{type(error).__name__}: {error}"
             raise AssertionError(
                 f"{plugin_name(self.controller)} fails in {what} ({self.algorithm}). {cause}"
             ) from error
         rows = [{key: row[key] for key in row if key.startswith(("p_", "uses_"))} for row in result.logbook]
-        return rows, list(map(list, result.population))
+        return rows, list(map(str, result.population))
 
 
 class _Point(list[float]):
     fitness: Any
 
 
-def _toolbox(parents: dict[str, int], sign: int, failing: bool) -> Toolbox:
-    """The sphere function, with operators that differ in how often they succeed."""
+def _sphere_toolbox(named: Sequence[str]) -> Toolbox:
+    """Operators that differ in how often they succeed, and one for each name that the controller brings."""
     toolbox = base.Toolbox()
-    toolbox.register("individual", _random_point, Minimised if sign > 0 else Maximised)
-    toolbox.register("evaluate", _sphere, sign, failing)
-    for position, (name, count) in enumerate(parents.items()):
-        if count == 2:
-            toolbox.register(name, tools.cxUniform, indpb=0.5)
-        else:
-            toolbox.register(name, tools.mutGaussian, mu=0, sigma=0.2 + position, indpb=0.5)
+    toolbox.register("population", _random_points)
+    toolbox.register("mate", tools.cxUniform, indpb=0.5)
+    toolbox.mutations = [name for name in dict.fromkeys(["mutate", "jump", *named]) if name != "mate" or name in named]
+    toolbox.operators = list(dict.fromkeys(["mate", *toolbox.mutations]))
+    toolbox.parents = dict.fromkeys(toolbox.mutations, 1)
+    for position, name in enumerate(toolbox.mutations):
+        toolbox.register(name, tools.mutGaussian, mu=0, sigma=0.2 + position, indpb=0.5)
     return toolbox
 
 
-def _random_point(fitness: type) -> _Point:
-    point = _Point(random.uniform(-3, 3) for _ in range(6))
-    point.fitness = fitness()
-    return point
+def _random_points(n: int) -> list[_Point]:
+    return [_Point(random.uniform(-3, 3) for _ in range(6)) for _ in range(n)]
 
 
-def _sphere(sign: int, failing: bool, point: _Point) -> tuple[float]:
-    value = sum(x * x for x in point)
-    return (float("nan") if failing and int(value * 1000) % 3 == 0 else sign * value,)
+def _sphere(point: Individual) -> float:
+    return float(sum(x * x for x in point))
+
+
+def _cost(evaluate: Callable[[Individual], Sequence[float]], sign: float, individual: Individual) -> float:
+    return sign * evaluate(individual)[0]
+
+
+def _population(make: Callable[..., list[Individual]], fitness: type, n: int) -> list[Individual]:
+    population = make(n=n)
+    for individual in population:
+        individual.fitness = fitness()
+    return population
+
+
+def _evaluate(cost: Callable[[Individual], float], sign: int, failing: bool, individual: Individual) -> tuple[float]:
+    value = cost(individual)
+    return (math.nan if failing and value * 1000 % 3 < 1 else sign * value,)

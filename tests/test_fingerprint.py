@@ -177,6 +177,9 @@ class Stateful:
     def __init__(self, rate, *, floor=0):
         self._rate, self.floor, self.wins = rate, floor, {}
 
+    def win(self, name):
+        self.wins[name] = 3
+
 
 @dataclass
 class Options:
@@ -186,7 +189,7 @@ class Options:
 
 def test_state_is_left_out_on_request():
     used = Stateful(0.5)
-    used.wins["mate"] = 3
+    used.win("mate")
     assert describe(used) != describe(Stateful(0.5))
     assert describe(used, state=False) == describe(Stateful(0.5), state=False)
     assert describe(used, state=False) != describe(Stateful(0.6), state=False)

@@ -76,3 +76,18 @@ def test_sound_controllers_pass(controller):
 def test_broken_controllers_fail_with_advice(broken, advice):
     with pytest.raises(AssertionError, match=advice):
         deapx.testing.check_controller(broken())
+
+
+def test_a_controller_for_trees_and_crossover_can_be_checked():
+    class ByHeight:
+        @deapx.hookimpl
+        def deapx_choose_operator(self, parent):
+            return "mate" if parent.height > 3 else "mutate"
+
+    for problem in ("quartic", "parity"):
+        assert (
+            deapx.testing.check_controller(ByHeight(), problem=problem, algorithms=["generational:population=30"])
+            is None
+        )
+    with pytest.raises(AssertionError, match="maximised"):
+        deapx.testing.check_controller(AssumesMinimising(), problem="quartic")

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from deapx.cli.report import resumable, show
 from deapx.errors import OptionError
+from deapx.specs import apply_target
 
 Jobs = Annotated[int | None, Option(help="Local processes. By default, one for each core.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Send the runs to this Dask scheduler.")]
@@ -24,7 +25,7 @@ def compare(
     evaluations: Annotated[int | None, Option(help="The budget of each run; 25,000 if there is no other.")] = None,
     generations: Annotated[int | None, Option(help="A budget in generations.")] = None,
     seconds: Annotated[float | None, Option(help="A budget in seconds. Results then depend on the machine.")] = None,
-    target: Annotated[float | None, Option(help="Stop a run once its fitness is this good.")] = None,
+    target: Annotated[str | None, Option(help="Stop a run at this fitness. For tables: the column to predict.")] = None,
     seeds: Annotated[int | None, Option(help="Runs of each method on each problem; 30 by default.")] = None,
     out: Annotated[Path | None, Option(help="The study's folder; 'results' by default.")] = None,
     jobs: Jobs = None,
@@ -44,6 +45,7 @@ def compare(
     from deapx.study.config import read_study_file
     from deapx.study.plan import combinations
 
+    problems, fitness = apply_target(problems, target)
     methods = combinations(algorithm=algorithm or [], encoding=encoding or [], controller=controller or [])
     arguments: dict[str, Any] = {"problems": problems, "methods": methods, "out": "results"}
     if any(name.lower().endswith(".toml") for name in problems):
@@ -52,7 +54,7 @@ def compare(
         arguments |= read_study_file(Path(problems[0]))
     if jobs is not None or scheduler is not None:
         arguments |= {"jobs": jobs, "scheduler": scheduler}
-    flags = {"evaluations": evaluations, "generations": generations, "seconds": seconds, "target": target}
+    flags = {"evaluations": evaluations, "generations": generations, "seconds": seconds, "target": fitness}
     others = {"seeds": seeds, "out": out, "operators": ",".join(operators) if operators else None, "plugins": plugins}
     arguments |= {name: value for name, value in (flags | others).items() if value is not None}
 

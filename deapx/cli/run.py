@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from deapx.errors import OptionError
+from deapx.specs import apply_target
 
 
 def run(
@@ -19,7 +19,7 @@ def run(
     evaluations: Annotated[int | None, Option(help="The budget: 25,000 if there is no other limit.")] = None,
     generations: Annotated[int | None, Option(help="How many follow the initial one.")] = None,
     seconds: Annotated[float | None, Option(help="Begin no generation after this time.")] = None,
-    target: Annotated[str | None, Option(help="Stop at this fitness; or the name of a table's target.")] = None,
+    target: Annotated[str | None, Option(help="Stop at this fitness. For a table: the column to predict.")] = None,
     seed: Annotated[int, Option(help="The same seed gives the same run.")] = 0,
     plugins: Annotated[list[str] | None, Option(help="file.py:Name of a further plugin. Repeatable.")] = None,
     checkpoint: Annotated[Path | None, Option(help="Save to this file, and resume from it.")] = None,
@@ -42,17 +42,11 @@ def run(
         from deapx.cli.progress import ProgressBar
 
         watchers.append(ProgressBar())
-    subject: Any = problem
-    try:
-        fitness = None if target is None else float(target)
-    except ValueError:
-        subject, fitness = registry.create("problem", problem, seed=seed, target=target), None
-        if getattr(subject, "prepare", None) is None:
-            raise OptionError(f"--target takes a fitness, or a table's column, not {target!r}.") from None
+    [problem], fitness = apply_target([problem], target)
     try:
         with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
             result = deapx.run(
-                subject,
+                problem,
                 algorithm,
                 encoding=encoding,
                 controller=controller,

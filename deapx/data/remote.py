@@ -13,6 +13,7 @@ import platformdirs
 from numpy.typing import NDArray
 
 from deapx.errors import DataError, OptionError
+from deapx.storage import can_write
 
 _SILENT_SECONDS = 30  # how long a server may send nothing
 
@@ -44,7 +45,7 @@ class RemoteFile:
         cached = platformdirs.user_cache_path("deapx") / "data" / self.path
         if self._is_at(cached):
             return cached
-        target = cached if _can_write(cached.parent) else Path(_temporary_cache().name) / self.path
+        target = cached if can_write(cached.parent) else Path(_temporary_cache().name) / self.path
         self._download(target, cached)
         return target
 
@@ -113,15 +114,6 @@ def _parse(path: Path, table: RemoteTable) -> tuple[NDArray[np.float64], list[st
     if unknown := set(table.drop) - set(names):
         raise DataError(f"{path} has no column {min(unknown)!r} to drop.")
     return rows, names
-
-
-def _can_write(folder: Path) -> bool:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return False
-    return True
 
 
 @functools.cache

@@ -4,7 +4,9 @@ import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
-from deap import base
+from deap import base, gp
+
+from deapx.encodings.selection import select_tournament
 
 if TYPE_CHECKING:
     from deapx.engine.language import Language
@@ -89,6 +91,21 @@ def clone(individual: Individual) -> Individual:
     return individual.__deepcopy__({})
 
 
+def as_text(individual: Individual) -> str:
+    """`str`, which for a plain list of trees would show only the addresses of their nodes."""
+    if isinstance(individual, list) and individual and isinstance(individual[0], gp.PrimitiveTree):
+        return "; ".join(map(str, individual))
+    return str(individual)
+
+
+def same_genes(first: Any, second: Any) -> bool:
+    """`==`, also for NumPy arrays and lists of them."""
+    try:
+        return bool(first == second)
+    except ValueError:
+        return len(first) == len(second) and all(map(same_genes, first, second))
+
+
 class Species(Protocol):
     """How one encoding makes, reads and stores its individuals. They come without a fitness."""
 
@@ -125,6 +142,8 @@ def new_toolbox(
     toolbox.register("individual", _individual, species, fitness)
     toolbox.register("parse", _with_fitness, species.parse, fitness)
     toolbox.register("load", _with_fitness, species.load, fitness)
+    toolbox.register("select", select_tournament, tournsize=5)
+    toolbox.fitness = fitness
     toolbox.dump, toolbox.program, toolbox.size = species.dump, species.program, species.size
     for alias, operator in operators.items():
         toolbox.register(alias, operator)

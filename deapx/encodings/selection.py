@@ -3,15 +3,14 @@
 import random
 from collections.abc import Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from deap import gp
 from numpy.typing import NDArray
 
-from deapx.encodings.base import Individual
 
-
-def ranks(individuals: Sequence[Individual]) -> NDArray[np.intp]:
+def ranks(individuals: Sequence[Any]) -> NDArray[np.intp]:
     """0 for the worst. Equals share a rank."""
     values = chain.from_iterable([individual.fitness.wvalues for individual in individuals])
     keys = list(np.fromiter(values, np.float64).reshape(len(individuals), -1).T)
@@ -25,14 +24,12 @@ def ranks(individuals: Sequence[Individual]) -> NDArray[np.intp]:
     return result
 
 
-def select_tournament(individuals: Sequence[Individual], k: int, tournsize: int = 5) -> list[Individual]:
+def select_tournament(individuals: Sequence[Any], k: int, tournsize: int = 5) -> list[Any]:
     """`tools.selTournament`, with all k tournaments drawn at once."""
     return tournaments(individuals, ranks(individuals), k, tournsize)
 
 
-def tournaments(
-    individuals: Sequence[Individual], ranked: NDArray[np.intp], k: int, tournsize: int
-) -> list[Individual]:
+def tournaments(individuals: Sequence[Any], ranked: NDArray[np.intp], k: int, tournsize: int) -> list[Any]:
     draws = np.frombuffer(random.randbytes(4 * k * tournsize), "<u4").reshape(k, tournsize)
     entrants = draws.astype(np.int64) * len(individuals) >> 32
     winners = entrants[np.arange(k), ranked[entrants].argmax(axis=1)]

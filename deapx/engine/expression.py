@@ -72,7 +72,9 @@ class Parser:
         name = _shown(_matched(_NAME, text, place)[1])
         takes = f"{name!r} takes {detail or 'no'} argument{'s' * (detail != 1)}"
         if status == parsing.UNKNOWN_NAME:
-            return ProgramError(f"Unknown name {name!r} {_spot(text, place)}. {suggestion(name, self.vocabulary)}")
+            quoted = [known for known in self.vocabulary if known.startswith(f"`{name}")]
+            hint = f"Write that column as {quoted[0]}." if quoted else suggestion(name, self.vocabulary)
+            return ProgramError(f"Unknown name {name!r} {_spot(text, place)}. {hint}")
         cause = {
             parsing.NO_OPERAND: "Expected a number, a name or '('",
             parsing.NO_OPERATOR: "Expected an operator",

@@ -1,5 +1,6 @@
 """The bridge between a DEAP primitive set and the engine's programs."""
 
+import math
 import operator
 from collections.abc import Iterable, Sequence
 from numbers import Real
@@ -48,6 +49,7 @@ class Language:
         """The word for each name that program text may use. The set's own names win over the built-in ones."""
         names = {name: symbol(builtin.opcode, builtin.arity) for name, builtin in BY_NAME.items()}
         own = {name: node for name, node in self.pset.mapping.items() if name.isidentifier()}
+        names |= {"ln": names["log"], "pi": constant(math.pi)}
         quoted = {self._name(Op.COLUMN, index): symbol(Op.COLUMN, 0, index) for index in range(self.columns)}
         return names | quoted | {name: self.word(node) for name, node in own.items() if not isinstance(node, type)}
 
@@ -116,6 +118,10 @@ class Language:
                 node = _constant_node(value, kind, choices)
             if node is None:
                 name = self._name(opcode, value)
+                if opcode == Op.TRUEDIV:
+                    raise ProgramError(
+                        "The primitive set has no unprotected `/`. For protected division, write div(a, b)."
+                    )
                 raise ProgramError(
                     f"The primitive set has no {name!r}{f' of type {kind.__name__}' * (kind is not object)}. "
                     f"It has: {', '.join(list(self.pset.mapping)[-40:])}."
@@ -130,7 +136,10 @@ class Language:
             return name if name == self.pset.arguments[int(index)] else "`" + name.replace("`", "``") + "`"
         if opcode == Op.PARAMETER:
             return f"c[{index}]"
-        return BY_OPCODE[opcode].names[0] if opcode < Op.FOREIGN else self.foreign[opcode - Op.FOREIGN].name
+        if opcode >= Op.FOREIGN:
+            return self.foreign[opcode - Op.FOREIGN].name
+        names, taken = BY_OPCODE[opcode].names, {primitive.name for primitive in self.foreign}
+        return next((name for name in names if name not in taken), f"np.{names[0]}")
 
     def formula(self, program: bytes) -> str:
         """The program as an expression, with constants in full. A name that Python cannot read is in backticks."""

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +20,6 @@ from deapx.estimators.front import Front
 from deapx.estimators.model import SymbolicModel, r_squared
 
 FEW_VALUES = 10
-_FORMULA = re.compile(r"(?![-+][0-9.,]*\Z)(\s*[-=+@]|[\t\r])")
 
 
 @dataclass(frozen=True, repr=False)
@@ -144,16 +142,6 @@ def predict_table(
         verbatim = read_table(path, like=model.columns, **{**reading, "text": kept})
         names, columns = kept + names, [verbatim[name].to_numpy() for name in kept] + columns
     return pd.DataFrame(dict(zip(distinct(names), columns, strict=True)))
-
-
-def as_csv(frame: pd.DataFrame) -> str:
-    """With every digit. An apostrophe goes before a name or text that a spreadsheet would run as a formula."""
-
-    def harmless(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
-
-    texts = {name: frame[name].map(harmless) for name in frame if frame[name].dtype.kind not in "fiub"}
-    return str(pd.DataFrame({**frame, **texts}).rename(columns=harmless).to_csv(index=False, lineterminator="\n"))
 
 
 def _columns(frame: pd.DataFrame, wanted: Sequence[str]) -> list[str]:

@@ -14,6 +14,7 @@ from deap import base
 from deapx.errors import StorageError
 from deapx.fingerprint import describe, differences, digest
 from deapx.hookspecs import plugin_name
+from deapx.runner.chance import exclusive
 from deapx.runner.snapshot import Snapshot, restore
 from deapx.runner.state import Run
 from deapx.storage import write_file
@@ -39,7 +40,7 @@ class Checkpoint:
         self.settings = {name: describe(value) for name, value in settings.items()} | {
             **{name: describe(self.owners.get(name), state=False) for name in ("algorithm", "controller")},
             "operators": [list(pair) for pair in run.parents.items()],
-            "stats": None if stats is None else list(stats.fields),
+            "stats": describe(stats),
             "halloffame": None if run.halloffame is None else [type(run.halloffame).__name__, run.halloffame.maxsize],
         }
         self.plugins: list[str] = []
@@ -122,8 +123,9 @@ class Checkpoint:
     def _check_fitnesses(self) -> None:
         """`evaluate` has been edited, perhaps to mend a crash. That is fine if it still gives the same values."""
         stored = [self.run.best, *self.run.population]
-        again = [self.run.toolbox.clone(individual) for individual in stored]
-        for old, new in zip(stored, self.run.evaluation.each(again), strict=True):
+        with exclusive(seed=0):  # whatever it draws must not count
+            again = list(self.run.evaluation.each([self.run.toolbox.clone(individual) for individual in stored]))
+        for old, new in zip(stored, again, strict=True):
             if old.fitness.wvalues != new.fitness.wvalues:
                 change = f"{old.fitness.values} is now {new.fitness.values}"
                 raise self._refusal(f"is from a run with another `evaluate`: a fitness of {change}")

@@ -34,9 +34,15 @@ class Codec:
     def __init__(self, fixtures: list[object], kind: type | None = None, may_unpickle: bool = True) -> None:
         self.fixtures, self.kind, self.may_unpickle = [*global_generators(), *fixtures], kind, may_unpickle
         self.individuals: list[Individual] = []
+        self._replaced: list[Individual] = []
         self._references: dict[int, tuple[str, int]] = {
             id(each): ("fixture", at) for at, each in enumerate(self.fixtures) if each is not None
         }
+
+    def replace(self, place: int, stand_in: Individual) -> None:
+        """Store another object for an individual. References to either lead to it."""
+        self._replaced.append(self.individuals[place])  # so that its id is not used again
+        self.individuals[place], self._references[id(stand_in)] = stand_in, ("individual", place)
 
     def freeze(self, value: object) -> bytes:
         """A quick copy. Classes and functions go by name where they can, so that they come back as themselves."""
@@ -127,17 +133,21 @@ def _ephemeral_digest(ephemeral: Any) -> str:
 
 
 def state_of(owner: object) -> dict[str, Any]:
-    """The attributes of an algorithm or plugin, but for open files and functions, which the new run has its own of."""
+    """The attributes of an algorithm or plugin, but for open files and functions, which the new run has its own of.
+
+    An attribute that holds one of the owner's methods is stored as that method's name, under a key that ends in ().
+    """
     state: Any = None if inspect.ismodule(owner) else owner.__getstate__()
     if hasattr(owner, "__setstate__"):
         return {"state": state}
     parts = state if isinstance(state, tuple) else (state,)
-    return {
-        name: value
-        for part in parts
-        for name, value in (part or {}).items()
-        if not (isinstance(value, io.IOBase) or inspect.isroutine(value))
-    }
+    kept = {}
+    for name, value in (pair for part in parts for pair in (part or {}).items()):
+        if inspect.ismethod(value) and value.__self__ is owner:
+            kept[f"{name}()"] = value.__name__
+        elif not (isinstance(value, io.IOBase) or inspect.isroutine(value)):
+            kept[name] = value
+    return kept
 
 
 def set_state(owner: Any, state: dict[str, Any]) -> None:
@@ -145,4 +155,4 @@ def set_state(owner: Any, state: dict[str, Any]) -> None:
         owner.__setstate__(state["state"])
     else:
         for name, value in state.items():
-            object.__setattr__(owner, name, value)
+            object.__setattr__(owner, name.removesuffix("()"), getattr(owner, value) if name.endswith("()") else value)

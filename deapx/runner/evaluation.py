@@ -30,8 +30,10 @@ class Evaluation:
                 'Make them with creator.create("Individual", list, fitness=creator.FitnessMin).'
             )
         self.weights = tuple(weights)
-        if self.scorer is not None and len(self.scorer.objective.worst) != len(weights):
-            self.scorer = None  # the general way names the fault
+        if (scorer := bare_scorer(self.evaluate)) is not None:
+            wanted = tuple(-math.copysign(1, worst) for worst in scorer.objective.worst)
+            if wanted != tuple(math.copysign(1, weight) for weight in weights):
+                raise OptionError(f"This `evaluate` needs a fitness with the weights {wanted}, not {self.weights}.")
 
     def each(self, individuals: Sequence[Individual]) -> Iterator[Individual]:
         """Evaluate, and yield each individual as soon as it has its fitness."""

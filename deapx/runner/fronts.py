@@ -1,13 +1,15 @@
 """Drop-in replacements for `deap.algorithms.eaSimple`."""
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from deapx.encodings.base import Individual, Toolbox
 from deapx.errors import OptionError, check_count
 from deapx.registry import default_registry
+from deapx.runner.chance import exclusive
 from deapx.runner.limits import Limits
-from deapx.runner.loop import drive, exclusive
+from deapx.runner.loop import drive
 from deapx.runner.start import plugin_list
 from deapx.runner.state import Run
 from deapx.runner.variation import variations
@@ -25,10 +27,12 @@ def eaSimple(
     *,
     elite: int = 0,
     plugins: Iterable[object] = (),
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> tuple[list[Individual], Any]:
     """DEAP's `eaSimple`, with elites and plugins that watch. Under one seed it gives what DEAP's gives."""
     options = {"cxpb": cxpb, "mutpb": mutpb, "elite": elite}
-    return _evolve(population, toolbox, "easimple", options, None, None, ngen, stats, halloffame, verbose, plugins)
+    rest = ngen, stats, halloffame, verbose, plugins, checkpoint
+    return _evolve(population, toolbox, "easimple", options, None, None, *rest)
 
 
 def eaAdaptive(
@@ -43,9 +47,10 @@ def eaAdaptive(
     operators: Iterable[str] | Mapping[str, int] | None = None,
     elite: int = 1,
     plugins: Iterable[object] = (),
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> tuple[list[Individual], Any]:
     """Like `eaSimple`, but each child comes from one operator, whose probability the controller sets."""
-    rest = ngen, stats, halloffame, verbose, plugins
+    rest = ngen, stats, halloffame, verbose, plugins, checkpoint
     return _evolve(population, toolbox, "generational", {"elite": elite}, controller, operators, *rest)
 
 
@@ -61,6 +66,7 @@ def _evolve(
     halloffame: Any,
     verbose: bool,
     plugins: Iterable[object],
+    checkpoint: str | os.PathLike[str] | None,
 ) -> tuple[list[Individual], Any]:
     if not len(population):
         raise OptionError("The population is empty. Make one first: toolbox.population(n=300).")
@@ -73,7 +79,7 @@ def _evolve(
     run.logbook.header = ["gen", "nevals", *(stats.fields if stats else ()), *shown]
     with exclusive(None):
         try:
-            drive(run, algorithm, stats, verbose)
+            drive(run, algorithm, stats, verbose, checkpoint, {"problem": toolbox})
         finally:
             if len(run.population) == len(population):
                 population[:] = run.population

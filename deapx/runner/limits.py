@@ -28,7 +28,7 @@ class Limits:
 
     def __post_init__(self) -> None:
         if self.evaluations is not None:
-            check_count("evaluations", self.evaluations)
+            check_count("evaluations", int(self.evaluations) if _is_whole_float(self.evaluations) else self.evaluations)
         if self.generations is not None:
             check_count("generations", self.generations, 0)
         if self.seconds is not None:
@@ -56,3 +56,8 @@ class Limits:
         if self.generations is None and earlier and earlier[0]["evaluations"] == run.evaluations:
             return "stalled"
         return None
+
+
+def _is_whole_float(value: object) -> bool:
+    """Budgets are often written as 1e6."""
+    return isinstance(value, float) and value.is_integer()

@@ -1,24 +1,16 @@
 """Drives an algorithm, generation by generation."""
 
 import contextlib
-import gc
-import random
-import threading
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Protocol
+import os
+from collections.abc import Mapping
+from typing import Any, Protocol
 
-import numpy as np
-
+from deapx.errors import PluginError
+from deapx.runner.checkpoint import Checkpoint
 from deapx.runner.limits import BudgetSpent
 from deapx.runner.logbook import record_generation
 from deapx.runner.result import Result
 from deapx.runner.state import Run
-
-if TYPE_CHECKING:
-    from deapx.runner.checkpoint import Checkpoint
-
-_TURN = threading.RLock()
-_YOUNG_OBJECTS = 50_000
 
 
 class Algorithm(Protocol):
@@ -35,28 +27,19 @@ class Algorithm(Protocol):
         """Set `run.population` to the next generation."""
 
 
-@contextlib.contextmanager
-def exclusive(seed: int | None) -> Iterator[None]:
-    """Take a turn with the global generators. With a seed, seed them and afterwards put the caller's states back."""
-    with _TURN:
-        python, numpy, thresholds = random.getstate(), np.random.get_state(), gc.get_threshold()
-        if seed is not None:
-            random.seed(seed)
-            np.random.seed(random.Random(f"numpy {seed}").getrandbits(32))
-        if 0 < thresholds[0] < _YOUNG_OBJECTS:
-            # By default the collector would go through each generation's nodes several times, to find no cycle.
-            gc.set_threshold(_YOUNG_OBJECTS, *thresholds[1:])
-        try:
-            yield
-        finally:
-            gc.set_threshold(*thresholds)
-            if seed is not None:
-                random.setstate(python)
-                np.random.set_state(numpy)
+def drive(
+    run: Run,
+    algorithm: Algorithm,
+    stats: Any,
+    verbose: bool,
+    path: str | os.PathLike[str] | None,
+    settings: dict[str, Any],
+) -> Result:
+    """Run to the end. Whatever is raised on the way carries `result`: the run so far, or None if it had no best.
 
-
-def drive(run: Run, algorithm: Algorithm, stats: Any, verbose: bool, checkpoint: "Checkpoint | None" = None) -> Result:
-    """Run to the end. Whatever is raised on the way carries `result`: the run so far, or None if it had no best."""
+    `path` is that of the checkpoint, which only a run with the same `settings` may resume.
+    """
+    checkpoint = None if path is None else Checkpoint(path, run, algorithm, stats, settings)
     try:
         run.hooks.deapx_run_start(run=run)
         if not (checkpoint and checkpoint.resume()):
@@ -65,11 +48,16 @@ def drive(run: Run, algorithm: Algorithm, stats: Any, verbose: bool, checkpoint:
             run.generation += 1
             _generation(run, algorithm, stats, verbose, checkpoint)
         run.stop(reason)
-    except BaseException as error:
+    except BaseException as caught:
+        # Compiled code that is interrupted while it calls Python passes Ctrl-C on as the cause of a SystemError.
+        wrapped = isinstance(caught, SystemError) and isinstance(caught.__cause__, KeyboardInterrupt)
+        error = KeyboardInterrupt() if wrapped else caught
         run.stop_reason = "interrupted" if isinstance(error, KeyboardInterrupt) else "error"
         error.__dict__["result"] = None
         with contextlib.suppress(Exception):  # a second error must not hide the first
             error.__dict__["result"] = Result(run) if run.best is not None else None
+        if wrapped:
+            raise error from None
         raise
     finally:
         try:
@@ -80,7 +68,7 @@ def drive(run: Run, algorithm: Algorithm, stats: Any, verbose: bool, checkpoint:
     return Result(run)
 
 
-def _generation(run: Run, algorithm: Algorithm, stats: Any, verbose: bool, checkpoint: "Checkpoint | None") -> None:
+def _generation(run: Run, algorithm: Algorithm, stats: Any, verbose: bool, checkpoint: Checkpoint | None) -> None:
     run.new_generation()
     before, whole = run.population, False
     try:
@@ -91,13 +79,15 @@ def _generation(run: Run, algorithm: Algorithm, stats: Any, verbose: bool, check
         run.stop_reason = "evaluations"
     finally:
         if not whole:
-            run.population = before or [individual for individual in run.population if individual.fitness.valid]
+            run.abandon_generation(before)
     record_generation(run, stats)
     run.columns = {}
     if whole:
-        run.hooks.deapx_after_generation(run=run)
-        if run.odds.edited:
-            run.probabilities = run.odds.shown
+        if any(isinstance(answer, Mapping) for answer in run.hooks.deapx_after_generation(run=run)):
+            raise PluginError(
+                "deapx_after_generation returned weights, to no effect. Assign them to run.probabilities."
+            )
+        run.adopt_edits()
     if verbose:
         print(run.logbook.stream)
     if whole and checkpoint:

@@ -2,7 +2,6 @@
 
 import math
 from bisect import bisect
-from collections.abc import Mapping
 from itertools import accumulate
 from random import random
 from typing import Any
@@ -32,7 +31,8 @@ class Odds:
         """Check and normalise. Raises a ValueError that says what is wrong."""
         if type(weights) is dict and tuple(weights) == self.names:
             values: Any = weights.values()
-        elif isinstance(weights, Mapping):
+        elif hasattr(weights, "keys"):
+            weights = dict(weights)
             for name in weights.keys() - self._in_force.keys():
                 raise ValueError(f"the run has no operator {name!r}. {suggestion(str(name), self.names)}")
             values = [weights.get(name, 0.0) for name in self.names]

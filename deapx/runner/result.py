@@ -4,6 +4,7 @@ import html
 from functools import cached_property
 from typing import Any
 
+from deapx.encodings.base import as_text
 from deapx.errors import OptionError
 from deapx.runner.logbook import size_function
 from deapx.runner.state import Run
@@ -35,7 +36,7 @@ class Result:
 
     @property
     def formula(self) -> str:
-        return str(self.best if self.model is None else self.model.formula)
+        return as_text(self.best) if self.model is None else str(self.model.formula)
 
     @cached_property
     def baselines(self) -> dict[str, dict[str, float | None]]:

@@ -1,5 +1,6 @@
 """A run between two generations, as data."""
 
+import copy
 import random
 import time
 from typing import Any
@@ -42,6 +43,10 @@ class Snapshot:
                     f"{plugin_name(owner)} cannot be checkpointed: {error}. Give it a __getstate__ that leaves that "
                     "out, or `checkpointed = False` if it only watches."
                 ) from error
+        self.codec.freeze(self.plain["population"])
+        for place, individual in enumerate(self.codec.individuals):
+            if getattr(individual, "__dict__", {}).keys() - {"fitness", "uid"}:  # a plugin may yet change those
+                self.codec.replace(place, copy.deepcopy(individual))
 
     def to_data(self) -> dict[str, Any]:
         codec = self.codec

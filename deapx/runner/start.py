@@ -1,18 +1,20 @@
 """`deapx.run`: from names and options to a run."""
 
+import inspect
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from deap import base
 
-from deapx.encodings.base import Individual, Toolbox
+from deapx.encodings.base import Individual, Toolbox, as_text
 from deapx.engine.threads import using_threads
-from deapx.errors import OptionError, check_count
+from deapx.errors import OptionError, check_count, suggestion
 from deapx.registry import default_registry
+from deapx.runner.chance import exclusive
 from deapx.runner.limits import Limits
 from deapx.runner.logbook import COLUMNS
-from deapx.runner.loop import drive, exclusive
+from deapx.runner.loop import drive
 from deapx.runner.result import Result
 from deapx.runner.state import Run
 from deapx.runner.variation import variations
@@ -37,6 +39,7 @@ def run(
     halloffame: Any = None,
     verbose: bool = False,
     threads: int | None = None,
+    **unknown: object,
 ) -> Result:
     """Run an algorithm on a problem or on any DEAP toolbox.
 
@@ -59,6 +62,8 @@ def run(
         verbose: Print each row of the logbook.
         threads: For large tables. By default every core, but one in a worker process.
     """
+    for name, value in unknown.items():
+        raise OptionError(f"deapx.run has no argument {name!r}. {_home_of(name, value)}")
     limits = Limits(evaluations, generations, seconds, target)
     seed = None if seed is None else check_count("seed", seed, 0)
     threads = None if threads is None else check_count("threads", threads)
@@ -76,12 +81,17 @@ def run(
         starts = [_starting_individual(toolbox, program) for program in initial]
         state = Run(toolbox, chosen, limits, controller, plugins, starts, block, halloffame)
         state.logbook.header = COLUMNS + [field for field in (stats.fields if stats else ()) if field not in COLUMNS]
-        if checkpoint is None:
-            return drive(state, algorithm, stats, verbose)
-        from deapx.runner.checkpoint import Checkpoint
+        settings = {"problem": problem, "encoding": encoding, "seed": seed, "initial": list(map(as_text, starts))}
+        return drive(state, algorithm, stats, verbose, checkpoint, settings)
 
-        settings = {"problem": problem, "encoding": encoding, "seed": seed, "initial": list(map(str, starts))}
-        return drive(state, algorithm, stats, verbose, Checkpoint(checkpoint, state, algorithm, stats, settings))
+
+def _home_of(option: str, value: object) -> str:
+    registry = default_registry()
+    for kind in ("algorithm", "encoding", "controller"):
+        for name in registry.names(kind):
+            if option in inspect.signature(registry.factory(kind, name)).parameters:
+                return f"It is an option, as in {kind}='{name}:{option}={value}'."
+    return suggestion(option, list(inspect.signature(run).parameters)[:-1])
 
 
 def plugin_list(plugins: Any) -> list[object]:
@@ -112,7 +122,8 @@ def _starting_individual(toolbox: Toolbox, program: str | Individual) -> Individ
         if not hasattr(program, "fitness"):
             raise OptionError(f"initial takes programs as text, or individuals with a fitness, not {program!r:.80}.")
         individual = toolbox.clone(program)
-        del individual.fitness.values  # it may have been earned on another problem
+        # Its fitness may have been earned on another problem, and even in the other direction.
+        individual.fitness = getattr(toolbox, "fitness", type(individual.fitness))()
         return individual
     if not hasattr(toolbox, "parse"):
         raise OptionError("This toolbox has no `parse` to read a program with. Give individuals in `initial`.")

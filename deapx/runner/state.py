@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from operator import is_, neg
-from typing import Any
+from typing import Any, Generic, TypeVar, cast
 
 from deap import tools
 
@@ -19,8 +19,27 @@ from deapx.runner.limits import BudgetSpent, Limits
 from deapx.runner.odds import Odds
 from deapx.runner.variation import Birth, Variation
 
+Value = TypeVar("Value")
 INF = math.inf
 _NO_MATES: Iterator[Individual] = iter(())
+
+
+class _Settled(Generic[Value]):
+    """An attribute that counts the children who wait for a batch, by evaluating them first if anyone looks.
+
+    So a plugin that chooses operators sees the same whether or not another plugin has turned batches off.
+    """
+
+    def __set_name__(self, _: type, name: str) -> None:
+        self.slot = f"_{name}"
+
+    def __get__(self, run: "Run", _: type) -> Value:
+        if run is not None and run._waiting:
+            run.evaluate()
+        return cast(Value, getattr(run, self.slot, self))
+
+    def __set__(self, run: "Run", value: Value) -> None:
+        setattr(run, self.slot, value)
 
 
 class Run:
@@ -28,6 +47,20 @@ class Run:
 
     Individuals that have a fitness are shared, not copied: clone one before you change it.
     """
+
+    # With slots, a misspelt `run.probabilities = ...` is an error.
+    __slots__ = (
+        "_best", "_births", "_block", "_budget", "_by_name", "_choose", "_evaluations", "_initial", "_leader",
+        "_may_give_up", "_ranked", "_report", "_variations", "_waiting", "columns", "controller", "evaluation",
+        "generation", "halloffame", "hooks", "limits", "logbook", "newcomers", "next_uid", "odds", "operators",
+        "parents", "plugins", "population", "problem", "started", "stop_reason", "toolbox",
+    )  # fmt: skip
+
+    evaluations = _Settled[int]()
+    best = _Settled[Individual]()
+    """The best individual ever evaluated."""
+    births = _Settled[list[Birth]]()
+    """Those of this generation."""
 
     def __init__(
         self,
@@ -45,12 +78,10 @@ class Run:
         self.operators = tuple(variation.name for variation in variations)
         self.parents = {variation.name: variation.parents for variation in variations}
         """How many parents each operator takes."""
-        self.generation = self.evaluations = 0
+        self.generation = self._evaluations = 0
         self.population: list[Individual] = []
-        self.best: Individual = None
-        """The best individual ever evaluated."""
-        self.births: list[Birth] = []
-        """Those of this generation that have been evaluated."""
+        self._best: Individual = None
+        self._births: list[Birth] = []
         self.logbook = tools.Logbook()
         self.stop_reason: str | None = None
 
@@ -147,7 +178,7 @@ class Run:
             if individual.fitness.valid:
                 self.evaluation.assign(individual, individual.fitness.values)
                 self._record(None, individual)
-                self.evaluations -= 1  # it came with its fitness
+                self._evaluations -= 1  # it came with its fitness
         self.evaluate(individuals)
         return individuals
 
@@ -169,7 +200,7 @@ class Run:
 
     def breed(self, parent: Individual, mates: Iterator[Individual] = _NO_MATES) -> Individual:
         """Choose an operator and make one child. It is sure to have a fitness only after the next `evaluate`."""
-        if self.evaluations + len(self._waiting) >= self._budget:
+        if self._evaluations + len(self._waiting) >= self._budget:
             self.evaluate()
             raise BudgetSpent
         birth = self._conceive(parent, mates)
@@ -184,7 +215,7 @@ class Run:
 
         Giving `limit` is a promise to discard a child of a greater cost, so its evaluation may be cut short.
         """
-        if self.evaluations >= self._budget:
+        if self._evaluations >= self._budget:
             raise BudgetSpent
         birth = self._conceive(parent, _NO_MATES)
         # A child between the limit and its parent would still count as a success, or even be the best ever.
@@ -199,7 +230,7 @@ class Run:
     def evaluate(self, individuals: Iterable[Individual] = (), births: Iterable[Birth] = ()) -> None:
         """Give a fitness to all children bred so far, to these births, and to those individuals that have none."""
         due, self._waiting = [*self._waiting, *births], []
-        room = self._budget - self.evaluations
+        room = self._budget - self._evaluations
         if len(due) > room:
             self.evaluate(births=due[: int(room)])
             raise BudgetSpent
@@ -236,8 +267,20 @@ class Run:
 
     def new_generation(self) -> None:
         """For the runner alone."""
-        self.births, self.newcomers, self._leader = [], [], (None, None)
+        self._births, self.newcomers, self._leader = [], [], (None, None)
         self.odds.new_generation()
+
+    def abandon_generation(self, population: list[Individual]) -> None:
+        """For the runner alone. The initial generation keeps what it has evaluated."""
+        self._waiting = []
+        self.population = population or [individual for individual in self.population if individual.fitness.valid]
+
+    def adopt_edits(self) -> None:
+        """For the runner alone. Check and normalise the dict that a plugin has edited, and may still hold."""
+        if self.odds.edited:
+            held = self.probabilities = self.odds.shown
+            held.update(self.odds.shown)
+            self.odds.shown = held
 
     def _ranks(self) -> Any:
         """Those of the population, worked out once for all its tournaments and elites."""
@@ -251,7 +294,7 @@ class Run:
             variation = self._chosen(name)
         else:
             while (position := self.odds.draw()) is None:
-                self.probabilities = self.odds.shown
+                self.adopt_edits()
             variation = self._variations[position]
         if variation.parents == 1:
             return variation.birth((parent,))
@@ -275,11 +318,11 @@ class Run:
 
     def _record(self, birth: Birth | None, individual: Individual) -> None:
         """Take note of a new fitness."""
-        self.evaluations += 1
+        self._evaluations += 1
         self.next_uid = individual.uid = self.next_uid + 1
         values = individual.fitness.wvalues
-        if self.best is None or values > self.best.fitness.wvalues:
-            self.best = individual
+        if self._best is None or values > self._best.fitness.wvalues:
+            self._best = individual
         if self.halloffame is not None:
             self.newcomers.append(individual)
         if birth is not None:
@@ -291,4 +334,4 @@ class Run:
                 mean += sum(parent.fitness.wvalues[0] - mean for parent in parents) / len(parents)
             if mean < values[0] < INF:
                 birth.improved = not birth.fallback
-            self.births.append(birth)
+            self._births.append(birth)

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
 from typing import Any
 
-import numpy as np
-
-from deapx.encodings.base import Individual, Operator, Toolbox, clone
+from deapx.encodings.base import Individual, Operator, Toolbox, clone, same_genes
 from deapx.engine.scorer import unwrapped
 from deapx.errors import OptionError, check_count, suggestion
 
+# What DEAP's operators take besides their parents.
+_SETTINGS = {"alpha", "eta", "expr", "indpb", "low", "mode", "mu", "pset", "sigma", "termpb", "up"}
 _NOT_OPERATORS = {"clone", "map", "evaluate", "select", "population", "individual"}
 
 
@@ -90,17 +90,13 @@ class Variation:
         taken, own = list(map(id, parents)), list(map(id, clones))
         for child in made[:count]:
             # `gp.staticLimit` answers with a copy of a parent in place of the clone, and may give the same copy twice.
-            fallback = id(child) not in own and any(_equal(child, parent) for parent in parents)
+            fallback = id(child) not in own and any(same_genes(child, parent) for parent in parents)
             if id(child) in taken:
                 child = self.clone(child)
             taken.append(id(child))
             del child.fitness.values
             births.append(Birth(self.name, parents, child, fallback))
         return births
-
-
-def _equal(first: Individual, second: Individual) -> bool:
-    return bool(np.array_equal(first, second) if isinstance(first, np.ndarray) else first == second)
 
 
 def variations(
@@ -143,4 +139,8 @@ def _parents(toolbox: Toolbox, name: str) -> int:
     needed = [each for each in parameters if each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD]
     if not needed:
         raise OptionError(f"Cannot tell how many parents {name} takes. Say so: operators={{{name!r}: 2, ...}}.")
+    if len(needed) > 1 and (unbound := [each.name for each in needed if each.name in _SETTINGS]):
+        raise OptionError(
+            f"{name} still needs {', '.join(unbound)}: toolbox.register({name!r}, ..., {unbound[0]}=...)."
+        )
     return len(needed)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from deapx.storage import write_file
+from deapx.storage import as_csv, write_file
 from deapx.study.statistics import ALPHA
 
 if TYPE_CHECKING:
@@ -131,15 +131,6 @@ def pairs(tests: pd.DataFrame, title: str) -> Table:
     return Table(title, header, rows, note, labels=4, strong=strong)
 
 
-def csv(frame: pd.DataFrame) -> str:
-    """An apostrophe goes before any text that a spreadsheet would run as a formula."""
-
-    def harmless(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
-
-    return str(frame.astype(object).map(harmless).to_csv(index=False, lineterminator="\r\n"))
-
-
 def latex(table: Table) -> str:
     def escaped(text: str) -> str:
         return text.translate(str.maketrans(_LATEX))
@@ -182,12 +173,12 @@ def markdown(table: Table) -> str:
 
 
 def export(study: "Study", folder: Path) -> list[Path]:
-    files = {"runs.csv": csv(study.runs)}
+    files = {"runs.csv": as_csv(study.runs)}
     for on in dict.fromkeys(["train", study.side("test")]):
         files |= {
-            f"summary-{on}.csv": csv(study.summary(on)),
-            f"pairs-{on}.csv": csv(study.pairs(on)),
-            f"ranks-{on}.csv": csv(study.ranks(on)),
+            f"summary-{on}.csv": as_csv(study.summary(on)),
+            f"pairs-{on}.csv": as_csv(study.pairs(on)),
+            f"ranks-{on}.csv": as_csv(study.ranks(on)),
             f"medians-{on}.tex": latex(medians(study, on)),
             f"pairs-{on}.tex": latex(pairs(study.pairs(on), f"Pairwise tests on {ROWS[on]}")),
             f"ranks-{on}.tex": latex(ranks(study, on)),

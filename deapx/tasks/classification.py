@@ -51,6 +51,9 @@ class Classification(DataProblem):
             raise DataError("The labels in y mix text and numbers. Make them all one or the other.") from None
         if len(self.classes) < 2:
             raise DataError(f"y has only one class, {self.classes.tolist()[0]!r}. Classification needs two or more.")
+        if self.test is not None and set(self.classes.tolist()).isdisjoint(self.test.y.tolist()):
+            [example], known = self.test.y[:1].tolist(), self.classes[:5].tolist()
+            raise DataError(f"No test label, such as {example!r}, is among the training labels, such as {known}.")
         self.default_encoding = "tree" if len(self.classes) == 2 else "multitree"
 
     def fingerprint(self) -> dict[str, Any]:

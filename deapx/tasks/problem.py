@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deapx.encodings.base import Fitness, Individual, Maximised, Minimised, Toolbox
-from deapx.encodings.selection import select_tournament
 from deapx.engine.language import Language
 from deapx.engine.scorer import Objective, Scorer
 from deapx.engine.table import Floats
@@ -106,7 +105,6 @@ class Problem:
         scorer = Scorer(objective, toolbox.program)
         toolbox.register("evaluate", scorer)
         toolbox.register("map", scorer.map)
-        toolbox.register("select", select_tournament, tournsize=5)
         toolbox.register("model", _model, self, language, scorer)
         toolbox.problem, toolbox.pset = self, language.pset
         return toolbox

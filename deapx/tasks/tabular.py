@@ -36,7 +36,7 @@ def table_problem(
     for option in reading:
         known = (*inspect.signature(table_problem).parameters, *inspect.signature(read_table).parameters)
         check_choice("option of a table", option, [name for name in known if name not in ("reading", "like")])
-    features, column = features_and_target(read_table(path, **reading), target)
+    features, column = features_and_target(read_table(path, **reading), None if target is None else str(target))
     y = column.to_numpy()
     task = task or ("regression" if y.dtype.kind in "fiu" else "classification")
     classify = check_choice("task", task, ("regression", "classification")) == "classification"

@@ -51,8 +51,8 @@ def test_a_script_is_its_command():
 
 
 def test_target_names_a_tables_column(tmp_path):
-    (tmp_path / "t.csv").write_text("area,side\n" + "".join(f"{side * side},{side}\n" for side in range(30)))
-    printed = json.loads(invoke(f"run {tmp_path}/t.csv --target area --evaluations 1000 --json"))
+    (tmp_path / "t.csv").write_text("2020,side\n" + "".join(f"{side * side},{side}\n" for side in range(30)))
+    printed = json.loads(invoke(f"run {tmp_path}/t.csv:header=1 --target 2020 --evaluations 1000 --json"))
     assert printed["test"] < 1e-9 and "side" in printed["formula"]
 
 

@@ -209,3 +209,50 @@ def test_a_newer_version_and_a_needless_pickle_are_refused(tmp_path):
     rewrite(tmp_path / "run", content)
     with pytest.raises(deapx.StorageError, match="pickle"):
         deapx.run(**settings, checkpoint=tmp_path / "run")
+
+
+class Derived:
+    """Keeps its option under another name, switches between its own methods, and counts on individuals."""
+
+    def __init__(self, share):
+        self.odds = {"mate": share}
+
+    @deapx.hookimpl
+    def deapx_run_start(self):
+        self.rule = self.early
+
+    @deapx.hookimpl
+    def deapx_choose_operator(self, run, parent):
+        parent.picked = getattr(parent, "picked", 0) + 1
+        self.rule = self.late if run.evaluations == 30 else self.rule
+        return self.rule(parent)
+
+    def early(self, parent):
+        return "mutate"
+
+    def late(self, parent):
+        return "mate" if parent.picked % 2 and random.random() < self.odds["mate"] else "mutate"
+
+
+@pytest.mark.parametrize("problem", ["keijzer6", onemax()], ids=["trees", "own"])
+def test_state_on_individuals_and_in_methods_resumes_and_a_derived_option_counts(problem, tmp_path):
+    def run(share, **options):
+        return trace(deapx.run(problem, SMALL, controller=Derived(share), seed=1, **options))
+
+    run(0.9, evaluations=70, checkpoint=tmp_path / "run")
+    with pytest.raises(deapx.StorageError, match=r"was 0\.9 and is now 0\.1"):
+        run(0.1, evaluations=200, checkpoint=tmp_path / "run")
+    assert run(0.9, evaluations=200, checkpoint=tmp_path / "run") == run(0.9, evaluations=200)
+
+
+def test_deaps_fronts_take_a_checkpoint_and_other_statistics_are_refused(tmp_path):
+    def run(generations, summary=np.min, **options):
+        random.seed(1)
+        toolbox, stats = onemax(), tools.Statistics(lambda each: each.fitness.values)
+        stats.register("value", summary)
+        return deapx.eaSimple(toolbox.population(n=10), toolbox, 0.5, 0.5, generations, stats, verbose=False, **options)
+
+    run(3, checkpoint=tmp_path / "run")
+    with pytest.raises(deapx.StorageError, match="stats"):
+        run(6, np.max, checkpoint=tmp_path / "run")
+    assert run(6, checkpoint=tmp_path / "run") == run(6)

@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 from deap import creator, gp, tools
 from hypothesis import given
@@ -321,3 +322,59 @@ def test_results_display_as_text_and_as_escaped_html():
     result = deapx.run(deapx.Regression(X, y, names=["<b>"]), "lahc", initial=["x0"], evaluations=1)
     assert "`<b>`" in repr(result) and "constant" in repr(result)
     assert "&lt;b&gt;" in result._repr_html_() and "<b>" not in result._repr_html_()
+
+
+def test_a_chooser_sees_the_same_run_with_and_without_batches():
+    def choose(self, run):
+        return run.operators[(run.evaluations + sum(birth.improved for birth in run.births) + run.best.uid) % 2]
+
+    runs = [
+        deapx.run(
+            "quartic",
+            SMALL,
+            controller=hooked("deapx_choose_operator", choose),
+            seed=1,
+            evaluations=200,
+            plugins=plugins,
+        )
+        for plugins in ([], [Births()])
+    ]
+    assert trace(runs[0]) == trace(runs[1])
+
+
+def test_weights_in_a_series_go_by_name_and_a_dict_that_is_held_stays_live():
+    series = hooked(
+        "deapx_run_start", lambda self, run: setattr(run, "probabilities", pd.Series({"mutate": 1, "mate": 0}))
+    )
+    assert deapx.run(onemax(), SMALL, controller=series, generations=1).logbook[1]["p_mate"] == 0
+
+    def halve(self, run):
+        self.held = getattr(self, "held", run.probabilities)
+        self.held["mate"] /= 2
+
+    logbook = deapx.run(onemax(), SMALL, controller=hooked("deapx_after_generation", halve), generations=3).logbook
+    assert logbook.select("p_mate") == pytest.approx([1 / 2, 1 / 3, 1 / 5, 1 / 9])
+
+
+def test_a_controllers_slips_are_never_silent():
+    with pytest.raises(deapx.PluginError, match="Assign them"):
+        deapx.run(onemax(), SMALL, controller=hooked("deapx_after_generation", lambda self: {"mate": 1}))
+    with pytest.raises(AttributeError, match="probs"):
+        deapx.run(onemax(), SMALL, controller=hooked("deapx_run_start", lambda self, run: setattr(run, "probs", {})))
+    with pytest.raises(deapx.PluginError, match="must be self"):
+        deapx.run(onemax(), SMALL, controller=hooked("deapx_run_start", lambda run: None))
+    with pytest.raises(deapx.OptionError, match="algorithm='generational:population=9'"):
+        deapx.run(onemax(), population=9)
+    with pytest.raises(deapx.OptionError, match="It is a controller"):
+        deapx.run(onemax(), "pop")
+
+
+def test_an_error_is_never_maximised():
+    toolbox = deapx.tree_toolbox(pset := arithmetic(), maximise=True)
+    problem = deapx.Regression(*data())
+    stranger = problem.toolbox().parse("x0")
+    stranger.fitness = creator.ToyMax()
+    assert deapx.run(problem, SMALL, initial=[stranger], generations=1).best.fitness.weights == (-1,)
+    toolbox.register("evaluate", deapx.Evaluator(pset, *data()))
+    with pytest.raises(deapx.OptionError, match=r"weights \(-1.0,\)"):
+        deapx.run(toolbox, SMALL)

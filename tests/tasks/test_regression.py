@@ -161,3 +161,25 @@ def test_a_table_file_is_a_problem(tmp_path):
     assert result.predict(frame).shape == (60,)
     assert "site" in " ".join(result.notes)
     assert deapx.run(f"{tmp_path}/field.csv:target=site", **SMALL).metric == "accuracy"
+
+
+def test_a_caret_for_a_power_is_refused_and_pi_and_ln_are_known():
+    X, _ = data()
+    with pytest.raises(deapx.GrammarError, match=r"write \*\*"):
+        deapx.Regression(X, X[:, 0], grammar="<e> ::= x[0] | <e>^2").toolbox("ge")
+    problem = deapx.Regression(X, np.pi * np.log(X[:, 0] ** 2), grammar="<e> ::= pi*ln(x0**2)", linear_scaling=False)
+    assert deapx.run(problem, "lahc", encoding="ge", evaluations=1).train < 1e-14
+
+
+def test_a_users_function_and_a_builtin_never_print_under_one_name():
+    def pdiv(a, b):
+        return a - b
+
+    toolbox = deapx.Regression(*data(), primitives=["div", pdiv], linear_scaling=False).toolbox()
+    assert toolbox.model(toolbox.parse("pdiv(div(x0, x1), x2)")).formula == "pdiv(div(x0, x1), x2)"
+
+
+def test_test_labels_of_another_kind_are_refused():
+    X, y = data()
+    with pytest.raises(deapx.DataError, match="No test label"):
+        deapx.Classification(X, (y > 3) * 1, test=(X, ((y > 3) * 1).astype(str)))

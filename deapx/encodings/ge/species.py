@@ -17,6 +17,7 @@ from deapx.errors import GrammarError, ProgramError
 _REMEMBERED_BYTES = 2**23
 _ENTRY_BYTES = 150
 _WITNESSES, _WITNESS_LENGTH = 20_000, 1000
+_POWER = re.compile(r"\^[ (-]*(?:[2-9]|\d*\.\d|1\d)[\d.]*")
 _COLUMN = re.compile(r"\bx\s*\[(?:\s*:\s*,)?\s*(\d+)\s*\]|\bx(\d+)\b")
 
 
@@ -67,6 +68,8 @@ class ExpressionSpecies(TextSpecies):
         self.parser = parser
         self._programs: dict[bytes, bytes] = {}
         self._remembered = 0
+        if power := _POWER.search(re.sub("#.*", "", self.mapper.grammar.text)):
+            raise GrammarError(f"In {power[0]!r} the sign ^ means exclusive or. For a power, write **.")
         for text in itertools.islice(self.mapper.grammar.analysis.witnesses(_WITNESS_LENGTH), _WITNESSES):
             try:
                 parser.parse(text)

@@ -1,5 +1,6 @@
 """Operators for individuals with automatically defined functions (ADFs), which are lists of trees."""
 
+import copy
 import inspect
 import random
 from collections.abc import Callable, Sequence
@@ -29,10 +30,16 @@ def _on_one_branch(
     if len(individuals[0]) != len(psets):
         raise OptionError(f"An individual has {len(individuals[0])} branches, but there are {len(psets)} psets.")
     branch = random.randrange(len(psets))
-    trees = operator(*(each[branch] for each in individuals), **({"pset": psets[branch]} if takes_pset else {}))
-    for individual, tree in zip(individuals, trees, strict=True):
-        individual[branch] = tree
-    return individuals
+    trees = [individual[branch] for individual in individuals]
+    originals = list(map(copy.deepcopy, trees))
+    children = operator(*trees, **({"pset": psets[branch]} if takes_pset else {}))
+    results = []
+    for individual, original, child in zip(individuals, originals, children, strict=True):
+        # Where `gp.staticLimit` falls back on a copy of a branch, so must this, on a copy of the whole individual.
+        fallback = id(child) not in map(id, trees) and child in originals
+        individual[branch] = original if fallback else child
+        results.append(copy.deepcopy(individual) if fallback else individual)
+    return tuple(results)
 
 
 def _nodes(individual: Individual) -> int:

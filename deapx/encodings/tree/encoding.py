@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from deapx.encodings.base import Minimised, Toolbox, new_toolbox
+from deapx.encodings.base import Maximised, Minimised, Toolbox, new_toolbox
 from deapx.encodings.tree.operators import OPERATORS
 from deapx.encodings.tree.species import Trees
 from deapx.engine.code import MAX_NODES
 from deapx.engine.language import Language
-from deapx.errors import check_count
+from deapx.errors import check_count, check_flag
 
 MAX_INITIAL_HEIGHT = 16  # a full tree doubles with each level
 
@@ -36,9 +36,9 @@ class TreeGP:
         return new_toolbox(trees, fitness, operators, ("mate", "mutate"), ("mutate", "point", "swap", "shrink"))
 
 
-def tree_toolbox(pset: Any, fitness: type = Minimised, **options: int) -> Toolbox:
+def tree_toolbox(pset: Any, *, maximise: bool = False, **options: int) -> Toolbox:
     """A toolbox for your own primitive set, with everything but `evaluate`. The options are those of `TreeGP`.
 
     Its six operators work on any `gp.PrimitiveTree` over the set, so they can also be registered in another toolbox.
     """
-    return TreeGP(**options).toolbox(Language(pset), fitness)
+    return TreeGP(**options).toolbox(Language(pset), Maximised if check_flag("maximise", maximise) else Minimised)

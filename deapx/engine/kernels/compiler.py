@@ -2,9 +2,7 @@
 
 import functools
 import hashlib
-import os
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -13,6 +11,8 @@ import numba
 import platformdirs
 from numba import types
 from numba.core import event
+
+from deapx.storage import can_write
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,25 +34,23 @@ def _cache_folder() -> str:
     )
     name = f"kernels-{hashlib.sha256(sources).hexdigest()[:12]}{'-checked' * bool(numba.config.BOUNDSCHECK)}"
     for parent in filter(None, (numba.config.CACHE_DIR, here / "__pycache__", platformdirs.user_cache_dir("deapx"))):
-        folder = os.path.join(parent, name)
-        try:
-            os.makedirs(folder, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
-        except OSError:
-            continue
-        return folder
+        if can_write(Path(parent, name)):
+            return str(Path(parent, name))
     return ""
 
 
 @functools.cache
-def _announce() -> None:
+def _announce(module: str) -> None:
     how_often = "once per install" if _cache_folder() else "every time, until NUMBA_CACHE_DIR names a writable folder"
-    print(f"deapx: compiling kernels ({how_often})...", file=sys.stderr)
+    print(f"deapx: compiling kernels: {module.rpartition('.')[2]} ({how_often})...", file=sys.stderr)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
+    def __init__(self, module: str) -> None:
+        self.module = module
+
     def on_start(self, _: object) -> None:
-        _announce()
+        _announce(self.module)
 
     def on_end(self, _: object) -> None:
         pass
@@ -72,7 +70,7 @@ def kernel(*signature: Any, nogil: bool = False) -> Callable[[Function], Functio
             dispatcher = numba.njit(error_model="numpy", **options)(function)
         finally:
             numba.config.CACHE_DIR = users_folder
-        with event.install_listener("numba:compile", _Announcer()):
+        with event.install_listener("numba:compile", _Announcer(function.__module__)):
             _compiled.append(dispatcher)
             return cast(Function, dispatcher.compile(signature))
 
