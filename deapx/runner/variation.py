@@ -51,7 +51,7 @@ class Variation:
         self.name, self.parents = name, parents
         self.function, self.clone = getattr(toolbox, name), toolbox.clone
         operator = unwrapped(self.function)
-        plain = isinstance(operator, Operator) and unwrapped(self.clone) in (clone, copy.deepcopy)
+        plain = isinstance(operator, Operator) and operator.parents == parents <= 2 and unwrapped(self.clone) in (clone, copy.deepcopy)
         self.direct: Any = operator if plain else None
         self.makes = operator.makes if plain else None
 
@@ -59,7 +59,9 @@ class Variation:
         """The first child, without a fitness."""
         parent = parents[0]
         if type(parent) is type(parents[-1]) is self.makes and not parent.__dict__:
-            return self._finished(parents, parent, self.direct.child(*parents))
+            # Spelt out, since a call with * is much slower.
+            child = self.direct.child(parent) if len(parents) == 1 else self.direct.child(parent, parents[1])
+            return self._finished(parents, parent, child)
         return self._from_clones(parents, 1)[0]
 
     def births(self, parents: Sequence[Individual]) -> list[Birth]:

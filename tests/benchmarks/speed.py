@@ -1,6 +1,6 @@
 """deapx beside its peers, and across problems, sizes and interfaces.
 
-python tests/benchmarks/speed.py [targets] [coverage] [scaling] [startup] [--chart FILE]
+python tests/benchmarks/speed.py [targets] [coverage] [threads] [memory] [startup] [--chart FILE]
 """
 
 import os
@@ -55,9 +55,9 @@ def target_races():
         ],
     )
     problem = deapx_problems.Multiplexer()
-    yield "DEAP", peers.deap_multiplexer(problem, 5), [("11-multiplexer", 300, ours(problem, generations=5))]
+    yield "DEAP", peers.deap_multiplexer(problem, 20), [("11-multiplexer", 300, ours(problem, generations=20))]
     problem = deapx_problems.Ant()
-    yield "DEAP", peers.deap_ant(problem, 20), [("Santa Fe ant", 50, ours(problem, generations=20))]
+    yield "DEAP", peers.deap_ant(problem, 50), [("Santa Fe ant", 50, ours(problem, generations=50))]
     problem = deapx_problems.Heart()
     contender = ours(problem, "generational:population=100", encoding="multitree", generations=10)
     yield "m3gp", peers.m3gp(problem, 100, 10), [("M3GP, HEART", 300, contender)]
@@ -138,8 +138,8 @@ def coverage(options):
 
 
 MEMORY = """
-import resource, sys, numpy, deapx
-def peak(): return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+import pathlib, sys, numpy, deapx
+def peak(): return int(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 deapx.run("pagie1", evaluations=1000)
 before = peak()
 X = numpy.random.default_rng(0).uniform(1, 5, (int(sys.argv[1]), int(sys.argv[2])))
@@ -149,13 +149,16 @@ print(X.nbytes / 2**20 * (1 + 1 / X.shape[1]), peak() - before)
 """
 
 
-def scaling(_):
+def threads(_):
     heading("Rows", "µs a candidate, one thread", "Two threads", "Gain")
     for rows, generations in (100_000, 10), (300_000, 3), (10**6, 3):
         problem = deapx.Regression(*ball(rows))
         runs = [ours(problem, encoding=SMALL, generations=generations, threads=threads) for threads in (1, 2)]
         one, two = race(*runs, clock=time.perf_counter, seeds=5 if rows < 10**6 else 3, warm=runs[1:])
         row(f"{rows:,} ({generations} generations)", one[0], two[0], f"{one[0] / two[0]:.2f}×")
+
+
+def memory(_):
     heading("Rows × features", "Algorithm", "Evaluations", "Data, MB", "Peak beyond the interpreter's, data included")
     cases = [(10**6, 5, 1000, "generational"), (10**6, 50, 1000, "generational")]
     cases += [(100, 5, budget, algorithm) for algorithm in ("generational", "lahc") for budget in (10**5, 10**6)]
@@ -198,7 +201,7 @@ def startup(_):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (targets, coverage, scaling, startup)}
+    parts = {part.__name__: part for part in (targets, coverage, threads, memory, startup)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--only", help="run just the rows whose title holds this text")
