@@ -26,6 +26,7 @@ docs: $(VENV)/.docs
 
 benchmark: $(VENV)/.peers
 	$(BIN)/python tests/benchmarks/speed.py
+	$(BIN)/python tests/benchmarks/interfaces.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from deapx.cli.run import print_json
 from deapx.errors import OptionError
 
 Separator = Annotated[str | None, Option(help="Between cells: one character, tab or space. Sniffed by default.")]
@@ -53,8 +54,6 @@ def fit(
 
     Example: deapx fit concrete.csv --target strength --out model.json
     """
-    import json
-
     from deapx.estimators.tables import fit_table
     from deapx.storage import write_file
 
@@ -80,8 +79,8 @@ def fit(
         grammar=grammar,
     )
     print_notes([*result.notes, *["Interrupted. This is the best so far."] * result.interrupted])
-    if as_json:  # JSON has no infinity, so that becomes null
-        print(json.dumps(json.loads(json.dumps(result.summary()), parse_constant=lambda _: None)))
+    if as_json:
+        print_json(result.summary())
     else:
         print(result, *[result.front] * front, sep="\n\n")
     if out is not None:

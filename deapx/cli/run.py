@@ -1,5 +1,6 @@
 """`deapx run`."""
 
+import json
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -71,7 +72,12 @@ def run(
 
 
 def _show(result: Any, as_json: bool) -> None:
-    import json
+    if as_json:
+        print_json(result.summary())
+    else:
+        print(result)
 
-    # JSON has no infinity, so that becomes null.
-    print(json.dumps(json.loads(json.dumps(result.summary()), parse_constant=lambda _: None)) if as_json else result)
+
+def print_json(data: object) -> None:
+    """JSON has no infinity, so that becomes null."""
+    print(json.dumps(json.loads(json.dumps(data), parse_constant=lambda _: None)))

@@ -51,7 +51,11 @@ class Variation:
         self.name, self.parents = name, parents
         self.function, self.clone = getattr(toolbox, name), toolbox.clone
         operator = unwrapped(self.function)
-        plain = isinstance(operator, Operator) and operator.parents == parents <= 2 and unwrapped(self.clone) in (clone, copy.deepcopy)
+        plain = (
+            isinstance(operator, Operator)
+            and operator.parents == parents <= 2
+            and unwrapped(self.clone) in (clone, copy.deepcopy)
+        )
         self.direct: Any = operator if plain else None
         self.makes = operator.makes if plain else None
 

@@ -132,7 +132,7 @@ def _on_cluster(tasks: list[Task], scheduler: Any) -> Results:
     try:
         import distributed
     except ImportError:
-        raise OptionError("A scheduler needs Dask: pip install 'deapx[dask]'.") from None
+        raise OptionError("A scheduler needs Dask: pip install 'dask[distributed]'.") from None
 
     with _connected(distributed, scheduler) as client:
 

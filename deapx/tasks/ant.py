@@ -89,13 +89,11 @@ class PelletsEaten(Objective):
     def __init__(self, language: Language, trail: Trail) -> None:
         self.trail, size = trail, trail.size
         self._roles = np.array([_ROLES.get(primitive.value, -1) for primitive in language.foreign], np.int64)
-        self._food = np.zeros(size * size, np.int64)
-        self._food[[row * size + column for row, column in trail.pellets]] = 1
+        pellets = set(trail.pellets)
+        self._food = bytes(divmod(cell, size) in pellets for cell in range(size * size))
         cell, heading = np.divmod(np.arange(4 * size * size), 4)  # headings run clockwise from the right
         row, column = cell // size + np.array([0, 1, 0, -1])[heading], cell % size + np.array([1, 0, -1, 0])[heading]
-        self._ahead = np.empty((len(cell), 3), np.int64)
-        self._ahead[:, LEFT], self._ahead[:, RIGHT] = 4 * cell + (heading - 1) % 4, 4 * cell + (heading + 1) % 4
-        self._ahead[:, MOVE] = 4 * (row % size * size + column % size) + heading
+        self._ahead = (4 * (row % size * size + column % size) + heading).astype(np.uint32)
 
     def scores(self, programs: Sequence[bytes]) -> list[Values]:
         walk, steps = kernels.trail.pellets_eaten, self.trail.steps

@@ -55,7 +55,7 @@ def target_races():
         ],
     )
     problem = deapx_problems.Multiplexer()
-    yield "DEAP", peers.deap_multiplexer(problem, 20), [("11-multiplexer", 300, ours(problem, generations=20))]
+    yield "DEAP", peers.deap_multiplexer(problem, 50), [("11-multiplexer", 300, ours(problem, generations=50))]
     problem = deapx_problems.Ant()
     yield "DEAP", peers.deap_ant(problem, 50), [("Santa Fe ant", 50, ours(problem, generations=50))]
     problem = deapx_problems.Heart()
