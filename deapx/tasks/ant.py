@@ -89,8 +89,8 @@ class PelletsEaten(Objective):
     def __init__(self, language: Language, trail: Trail) -> None:
         self.trail, size = trail, trail.size
         self._roles = np.array([_ROLES.get(primitive.value, -1) for primitive in language.foreign], np.int64)
-        pellets = set(trail.pellets)
-        self._food = bytes(divmod(cell, size) in pellets for cell in range(size * size))
+        self._food = np.zeros(size * size, np.uint8)
+        self._food[[row * size + column for row, column in trail.pellets]] = 1
         cell, heading = np.divmod(np.arange(4 * size * size), 4)  # headings run clockwise from the right
         row, column = cell // size + np.array([0, 1, 0, -1])[heading], cell % size + np.array([1, 0, -1, 0])[heading]
         self._ahead = (4 * (row % size * size + column % size) + heading).astype(np.uint32)

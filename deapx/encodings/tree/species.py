@@ -1,6 +1,5 @@
 """How trees are made, joined, read and stored."""
 
-from functools import cached_property
 from random import random
 from typing import Any
 
@@ -24,6 +23,7 @@ class Trees:
     def __init__(self, language: Language, max_height: int, max_size: int, heights: tuple[int, int]) -> None:
         self.language, self.max_height, self.max_size, self.heights = language, max_height, max_size, heights
         self.program, self.size = language.encode, len
+        self.typed = len(language.pset.primitives) > 1
         self.grow = Grower(language).grow
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -84,10 +84,6 @@ class Trees:
             words.append(self.program(tree)[start * WORD : end * WORD])
         child = self.new(nodes, b"".join(words))
         return child if self.fits(child) else None
-
-    @cached_property
-    def typed(self) -> bool:
-        return len(self.language.pset.primitives) > 1
 
     def place_types(self, tree: Any) -> list[type]:
         """The type that each node's parent asks for."""

@@ -20,8 +20,8 @@ _FOREIGN = int(Op.FOREIGN)
 END, ROLE, FIRST, NEXT = 0, 1, 2, 4
 
 
-@kernel(BYTES, INTS, types.uint32[::1], BYTES, INT)
-def pellets_eaten(code: bytes, roles: Any, ahead: Any, food: bytes, steps: int) -> int:
+@kernel(BYTES, INTS, types.uint32[::1], types.uint8[::1], INT)
+def pellets_eaten(code: bytes, roles: Any, ahead: Any, food: Any, steps: int) -> int:
     """`roles` says what each foreign opcode does; a program with any other node gives -1.
 
     The ant's state is 4 × cell + heading, with headings clockwise, and `ahead[state]` is that after a move.
@@ -44,17 +44,17 @@ def pellets_eaten(code: bytes, roles: Any, ahead: Any, food: bytes, steps: int) 
             nodes[node, FIRST + fed] = nodes[branch, FIRST + fed] if roles[index] >= IF_FOOD else node
     if nodes[0, END] != len(words) or not len(words):
         return -1
-    for fed in range(2):
-        nodes[0, NEXT + fed] = nodes[0, FIRST + fed]
-        for node in range(len(words)):
-            child = node + 1
-            while child < nodes[node, END]:
-                sibling = nodes[child, END]
-                goes_on = nodes[node, ROLE] == SEQUENCE and sibling < nodes[node, END]
-                nodes[child, NEXT + fed] = nodes[sibling, FIRST + fed] if goes_on else nodes[node, NEXT + fed]
-                child = sibling
+    nodes[0, NEXT], nodes[0, NEXT + 1] = nodes[0, FIRST], nodes[0, FIRST + 1]
+    for node in range(len(words)):
+        child = node + 1
+        while child < nodes[node, END]:
+            sibling = nodes[child, END]
+            goes_on = (nodes[node, ROLE] == SEQUENCE) & (sibling < nodes[node, END])
+            source, column = (sibling, FIRST) if goes_on else (node, NEXT)
+            nodes[child, NEXT], nodes[child, NEXT + 1] = nodes[source, column], nodes[source, column + 1]
+            child = sibling
     left = np.empty(len(food), np.uint8)
-    for cell in range(len(food)):
+    for cell in range(np.uint64(len(food))):
         left[cell] = food[cell]
     # Unsigned indices spare Numba the test for negative ones.
     at, state, eaten = np.uint64(0), 0, 0
