@@ -13,7 +13,7 @@ app.command()(grammar)
 def show(tmp_path):
     def run(text, *options):
         (tmp_path / "g.bnf").write_text(text, encoding="utf-8")
-        return CliRunner().invoke(app, [str(tmp_path / "g.bnf"), *options], catch_exceptions=False).output
+        return CliRunner().invoke(app, [str(tmp_path / "g.bnf"), *options], catch_exceptions=False).stdout
 
     return run
 
