@@ -64,7 +64,7 @@ def target_races():
 
 
 def targets(options):
-    heading("Work", "Peer", "Ratio", "Target", "µs, deapx", "µs, peer", "Size", "Peer's", "Error", "Peer's")
+    heading("Work", "Peer", "Ratio", "Target", "µs, deapx", "µs, peer", "Size", "Peer's", "Result", "Peer's")
     bars = []
     for name, peer, entries in target_races():
         if options.only and not any(options.only in f"{title} {name}" for title, _, _ in entries):
@@ -103,7 +103,11 @@ def coverage_cases():
     smooth = ["add", "sub", "mul", "aq", "sin", "cos", "exp", "plog", "tanh"]
     problem = deapx.Regression(*ball(1024))
     for rows, features, budget in (20, 1, 10_000), (1024, 500, 10_000), (10_000, 20, 10_000), (10**6, 5, 1000):
-        yield f"{rows:,} rows, {features} features", deapx.Regression(*ball(rows, features)), {"evaluations": budget}
+        yield (
+            f"{rows:,} rows, {features} feature{'s' * (features > 1)}",
+            deapx.Regression(*ball(rows, features)),
+            {"evaluations": budget},
+        )
     yield "transcendental primitives", deapx.Regression(*ball(1024), primitives=smooth), {}
     own = ["add", "sub", "mul", lambda a, b: a / b if b else 1.0]
     yield "a Python primitive, row by row", deapx.Regression(*ball(1024), primitives=own), {"evaluations": 3000}
@@ -129,7 +133,7 @@ def coverage_cases():
 
 
 def coverage(options):
-    heading("Case", "µs a candidate", "Size", "Error")
+    heading("Case", "µs a candidate", "Size", "Result")
     for title, problem, settings in coverage_cases():
         if not options.only or options.only in title:
             settings = {"evaluations": 10_000} | settings
