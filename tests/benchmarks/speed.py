@@ -75,12 +75,14 @@ def targets(options):
         for (title, target, _), rate in zip(entries, rates, strict=True):
             ratio = theirs.microseconds / rate.microseconds
             pairs = (value for pair in zip(rate, theirs, strict=True) for value in map(float, pair))
-            row(
-                title, name, f"{ratio:.1f}×" if ratio < 100 else f"{ratio:.0f}×", f"{target}×" if target else "", *pairs
-            )
+            row(title, name, times(ratio), f"{target}×" if target else "", *pairs)
             bars.append((f"{title.replace('`', '')}: {name}", ratio, target))
     if options.chart:
         draw(bars, options.chart)
+
+
+def times(ratio):
+    return f"{ratio:.1f}×" if ratio < 100 else f"{ratio:.0f}×"
 
 
 def draw(bars, path):
@@ -89,8 +91,9 @@ def draw(bars, path):
     figure = Figure(figsize=(8, 4.4), layout="constrained")
     axes = figure.subplots()
     titles, ratios, goals = zip(*bars[::-1], strict=True)
-    drawn = axes.barh(titles, [ratio - 1 for ratio in ratios], left=1, color="#4c8fc0")
-    axes.bar_label(drawn, [f"{ratio:.1f}×" if ratio < 100 else f"{ratio:.0f}×" for ratio in ratios], padding=8)
+    axes.barh(titles, [ratio - 1 for ratio in ratios], left=1, color="#4c8fc0")
+    for title, ratio, goal in bars:
+        axes.text(1.12 * max(ratio, goal or 0), title, times(ratio), va="center")
     axes.plot([goal or float("nan") for goal in goals], titles, "k|", markersize=14, label="target")
     axes.set(xscale="log", xlim=(1, 2.5 * max(ratios)), xlabel="Times the peer's speed (CPU time for whole runs)")
     axes.xaxis.set_major_formatter("{x:g}×")
