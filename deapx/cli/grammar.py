@@ -26,6 +26,7 @@ def grammar(
     import random
 
     from deapx.encodings.ge import GE, Grammar
+    from deapx.engine.formula import printable
 
     checked = Grammar.from_file(file, dict(map(_range, ranges or [])))
     toolbox = GE(checked, max_depth=max_depth).with_defaults(max_depth=checked.min_depth + 3).text_toolbox(len)
@@ -35,7 +36,7 @@ def grammar(
     for number, (name, line, alternatives) in enumerate(checked.rules):
         greatest = analysis.greatest_heights[number] + 1 if number in analysis.greatest_heights else "recursive"
         counts = f"{line:4}  {len(alternatives):12}  {analysis.heights[number] + 1:11}  {greatest:>14}"
-        print(f"{_printable(f'<{name}>'):{width}}  {counts}{'  (never used)' * (number not in reachable)}")
+        print(f"{printable(f'<{name}>'):{width}}  {counts}{'  (never used)' * (number not in reachable)}")
 
     state = random.getstate()
     random.seed(seed)
@@ -50,7 +51,7 @@ def grammar(
         text, used, depth = checked.map(genome, depth_limit=genome.mapper.depth_limit)
         print(f"\ndepth {depth}, {used} codon{'s' * (used != 1)}:")
         for row in str(text).split("\n"):
-            print(f"  {_printable(row[:_WIDTH])}{'…' * (len(row) > _WIDTH)}")
+            print(f"  {printable(row[:_WIDTH])}{'…' * (len(row) > _WIDTH)}")
 
 
 def _range(setting: str) -> tuple[str, int]:
@@ -59,8 +60,3 @@ def _range(setting: str) -> tuple[str, int]:
         return name.strip(), int(value)
     except ValueError:
         raise OptionError(f"--range takes NAME=N, such as dataset_n_vars=5, not {setting!r}.") from None
-
-
-def _printable(text: str) -> str:
-    """A grammar's escapes must not reach the terminal as control codes."""
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)

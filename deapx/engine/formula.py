@@ -1,34 +1,62 @@
-"""Programs as text."""
+"""Programs as text. The text keeps the order of every operation, so it computes what the program does, bit for bit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from deapx.engine.code import Op, nodes
 
-_INFIX: dict[int, tuple[str, int]] = {
-    Op.ADD: (" + ", 1),
-    Op.SUB: (" - ", 1),
-    Op.MUL: (" * ", 2),
-    Op.TRUEDIV: (" / ", 2),
+SUM, PRODUCT, SIGN, POWER, ATOM = range(5)
+
+
+class Form(NamedTuple):
+    """A template, the precedence of its result, and the least that each operand needs to go without brackets."""
+
+    template: str
+    precedence: int
+    needs: tuple[int, ...]
+
+
+ARITHMETIC: Mapping[int, Form] = {
+    Op.ADD: Form("{} + {}", SUM, (SUM, PRODUCT)),
+    Op.SUB: Form("{} - {}", SUM, (SUM, PRODUCT)),
+    Op.MUL: Form("{} * {}", PRODUCT, (PRODUCT, SIGN)),
+    Op.TRUEDIV: Form("{} / {}", PRODUCT, (PRODUCT, SIGN)),
 }
 
 
-def write_formula(program: bytes, name: Callable[[int, float], str]) -> str:
-    """Infix text that keeps the order of every operation, so that it computes what the program does, bit for bit."""
+def write_formula(
+    program: bytes,
+    name: Callable[[int, float], str],
+    forms: Mapping[int, Form] = ARITHMETIC,
+    number: Callable[[float], str] = repr,
+) -> str:
+    """`name` gives the name for an opcode and an index. A function that has no form is written as a call."""
     pieces: list[str] = []
     # Text to write, or for an operand the least precedence that it may have without brackets. The last comes next.
-    agenda: list[str | int] = [0]
+    agenda: list[str | int] = [SUM]
     for opcode, arity, value in nodes(program):
         while isinstance(least := agenda.pop(), str):
             pieces.append(least)
-        if opcode in _INFIX:
-            sign, precedence = _INFIX[opcode]
-            if precedence < least:
-                pieces.append("(")
-                agenda.append(")")
-            agenda += [precedence + 1, sign, precedence]
+        if form := forms.get(opcode):
+            texts, precedence, needs = form.template.split("{}"), form.precedence, form.needs
         elif arity:
-            pieces.append(f"{name(opcode, value)}(")
-            agenda += (")", *(0, ", ") * (arity - 1), 0)
+            texts, precedence, needs = [f"{name(opcode, value)}(", *[", "] * (arity - 1), ")"], ATOM, (SUM,) * arity
         else:
-            pieces.append(repr(value) if opcode == Op.CONSTANT else name(opcode, value))
+            texts = [number(value) if opcode == Op.CONSTANT else name(opcode, value)]
+            precedence, needs = SIGN if texts[0].startswith("-") else ATOM, ()
+        bracketed = precedence < least
+        pieces.append("(" * bracketed + texts[0])
+        agenda.append(")" * bracketed)
+        for need, text in zip(reversed(needs), reversed(texts[1:]), strict=True):
+            agenda += (text, need)
     return "".join([*pieces, *map(str, reversed(agenda))])
+
+
+def printable(text: str) -> str:
+    """With line ends and a terminal's control codes spelt out."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def backticked(name: str) -> str:
+    """How a formula writes a name that could be mistaken for anything else."""
+    return "`" + printable(name).replace("`", "``") + "`"

@@ -11,7 +11,7 @@ from deap import gp
 
 from deapx.engine import kernels
 from deapx.engine.code import MAX_ARITY, MAX_NODES, MAX_OPCODE, WORD, Op, constant, nodes, symbol
-from deapx.engine.formula import write_formula
+from deapx.engine.formula import backticked, write_formula
 from deapx.engine.primitives import BY_NAME, BY_OPCODE, recognise, vectorised
 from deapx.engine.stack import Foreign
 from deapx.engine.table import Floats, Table
@@ -133,7 +133,7 @@ class Language:
     def _name(self, opcode: int, index: float) -> str:
         if opcode == Op.COLUMN:
             name = self.column_names[int(index)]
-            return name if name == self.pset.arguments[int(index)] else "`" + name.replace("`", "``") + "`"
+            return name if name == self.pset.arguments[int(index)] else backticked(name)
         if opcode == Op.PARAMETER:
             return f"c[{index}]"
         if opcode >= Op.FOREIGN:

@@ -9,25 +9,28 @@ from typing import Any, TypeVar
 import numpy as np
 
 from deapx.engine.code import Op, nodes
+from deapx.engine.formula import ARITHMETIC, ATOM, POWER, PRODUCT, SIGN, SUM, Form, backticked, printable, write_formula
 from deapx.engine.primitives import BY_OPCODE
 
 T = TypeVar("T")
 
-_SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(5)
-# A template, the precedence of its result, and the least that each operand needs to go without brackets.
-_INFIX: dict[int, tuple[str, int, tuple[int, ...]]] = {
-    Op.ADD: ("{} + {}", _SUM, (_SUM, _PRODUCT)),
-    Op.SUB: ("{} - {}", _SUM, (_SUM, _PRODUCT)),
-    Op.MUL: ("{}*{}", _PRODUCT, (_PRODUCT, _POWER)),
-    Op.TRUEDIV: ("{}/{}", _PRODUCT, (_PRODUCT, _POWER)),
-    Op.NEG: ("-{}", _SIGN, (_POWER,)),
-    Op.SQUARE: ("{}**2", _POWER, (_ATOM,)),
-    Op.POW: ("{}**{}", _POWER, (_ATOM, _ATOM)),
+_INFIX: dict[int, Form] = {
+    **ARITHMETIC,
+    Op.MUL: Form("{}*{}", PRODUCT, (PRODUCT, POWER)),
+    Op.TRUEDIV: Form("{}/{}", PRODUCT, (PRODUCT, POWER)),
+    Op.NEG: Form("-{}", SIGN, (POWER,)),
+    Op.SQUARE: Form("{}**2", POWER, (ATOM,)),
+    Op.POW: Form("{}**{}", POWER, (ATOM, ATOM)),
 }
 _SMOOTH = (Op.ABS, Op.SQRT, Op.EXP, Op.LOG, Op.SIN, Op.COS, Op.TANH, Op.MIN, Op.MAX, Op.WHERE)
 _TESTS = (Op.LT, Op.LE, Op.GT, Op.GE, Op.EQ, Op.NE, Op.AND, Op.OR, Op.XOR, Op.NOT)
 FUNCTIONS: dict[int, str] = {opcode: BY_OPCODE[opcode].function.__name__ for opcode in (*_SMOOTH, *_TESTS)}
 FUNCTIONS[Op.ABS] = "abs"
+_NUMPY = _INFIX | {  # NumPy's tests give Booleans, which do not add up as numbers do
+    test: Form(f"1.0*np.{FUNCTIONS[test]}({', '.join(['{}'] * arity)})", PRODUCT, (SUM,) * arity)
+    for test in _TESTS
+    for arity in [BY_OPCODE[test].arity]
+}
 OPCODES = frozenset({*_INFIX, *FUNCTIONS})
 """All that a model may hold. None hides a special case."""
 _RESERVED = {*FUNCTIONS.values(), "inf", "nan"}
@@ -59,19 +62,10 @@ def evaluate(program: bytes, columns: Mapping[int, Any]) -> Any:
 def infix(program: bytes, names: Sequence[str] | Mapping[int, str], numpy: bool = False) -> str:
     """Python's notation, with every digit and in the program's order of operations."""
 
-    def number(value: float) -> tuple[str, int]:
-        text = repr(value).removesuffix(".0")
-        return text, _SIGN if text.startswith("-") else _ATOM
+    def name(opcode: int, column: float) -> str:
+        return names[int(column)] if opcode == Op.COLUMN else "np." * numpy + FUNCTIONS[opcode]
 
-    def apply(opcode: int, *operands: tuple[str, int]) -> tuple[str, int]:
-        if opcode in _INFIX:
-            template, precedence, needs = _INFIX[opcode]
-            parts = (text if has >= need else f"({text})" for (text, has), need in zip(operands, needs, strict=True))
-            return template.format(*parts), precedence
-        text = f"{'np.' * numpy}{FUNCTIONS[opcode]}({', '.join(text for text, _ in operands)})"
-        return (f"1.0*{text}", _PRODUCT) if numpy and opcode in _TESTS else (text, _ATOM)
-
-    return fold(program, number, lambda column: (names[column], _ATOM), apply)[0]
+    return write_formula(program, name, _NUMPY if numpy else _INFIX, lambda value: repr(value).removesuffix(".0"))
 
 
 def to_sympy(program: bytes, columns: Sequence[Any]) -> Any:
@@ -103,14 +97,9 @@ def to_sympy(program: bytes, columns: Sequence[Any]) -> Any:
     return fold(program, number, columns.__getitem__, apply)
 
 
-def printable(text: str) -> str:
-    """With line ends and a terminal's control codes spelt out."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
-
-
 def text_name(name: str) -> str:
     """A name that could be mistaken for anything else goes in backticks."""
-    return name if _is_plain(name) else "`" + printable(name).replace("`", "``") + "`"
+    return name if _is_plain(name) else backticked(name)
 
 
 def code_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from deapx.encodings.base import as_text
+from deapx.engine.formula import printable
 from deapx.errors import OptionError
 from deapx.runner.logbook import size_function
 from deapx.runner.state import Run
@@ -69,7 +70,9 @@ class Result:
 
     def __repr__(self) -> str:
         table = [f"{name:<10}" + "".join(f"{cell:>12}" for cell in cells) for name, *cells in self._scores()]
-        return "\n".join([*(f"Note: {note}" for note in self.notes), self.formula, "", *table, "", self._footer()])
+        return "\n".join(
+            [*(f"Note: {printable(note)}" for note in self.notes), self.formula, "", *table, "", self._footer()]
+        )
 
     def _repr_html_(self) -> str:
         rows = "".join(

@@ -7,7 +7,7 @@ import deapx
 
 from .floors import check_floor, with_floor
 
-OPERATOR, PARENTS, CREDIT = range(3)
+PARENTS, CREDIT = 1, 2  # in an entry, after the operator
 
 
 @dataclass(kw_only=True)
