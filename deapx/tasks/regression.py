@@ -81,7 +81,11 @@ class Regression(DataProblem):
         centred *= root[:, None]
         scale = np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), np.inf)  # so that no column is lost to its units
         centred /= scale
-        slopes: Floats = np.linalg.lstsq(centred, (y - mean) * root)[0] / scale
+        solution, _, _, strengths = np.linalg.lstsq(centred, (y - mean) * root)
+        slopes: Floats = solution / scale
+        if ((strengths > 1e-12 * strengths[0]) & (strengths < 1e-6 * strengths[0])).any():
+            # Nearly collinear columns would make the exact fit wild, so cut it off where scikit-learn does.
+            slopes = np.linalg.lstsq((X - centre) * root[:, None], (y - mean) * root, rcond=1e-6)[0]
         return {"constant": lambda X: np.full(len(X), mean), "linear": lambda X: mean + (X - centre) @ slopes}
 
 

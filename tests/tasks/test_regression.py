@@ -183,3 +183,12 @@ def test_test_labels_of_another_kind_are_refused():
     X, y = data()
     with pytest.raises(deapx.DataError, match="No test label"):
         deapx.Classification(X, (y > 3) * 1, test=(X, ((y > 3) * 1).astype(str)))
+
+
+def test_the_linear_baseline_survives_odd_units_and_nearly_collinear_columns():
+    X, y = data(100)
+    exact = deapx.Regression(X, y).baselines()["linear"]["train"]
+    assert deapx.Regression(X * [1e-9, 1, 1e9], y).baselines()["linear"]["train"] == pytest.approx(exact)
+    twin = np.column_stack([X, X[:, 0] + 1e-9 * data(100, seed=1)[0][:, 0]])
+    apart = np.column_stack([X, X[:, 0] + 0.01])
+    assert deapx.Regression(twin, y, test=(apart, y)).baselines()["linear"]["test"] == pytest.approx(exact, rel=0.01)
