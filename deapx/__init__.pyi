@@ -34,8 +34,9 @@ from .tasks.ant import Trail
 from .tasks.boolean import Boolean
 from .tasks.bundled import PresplitRegression, RemoteClassification, RemoteRegression
 from .tasks.classification import Classification
+from .tasks.evaluator import Evaluator
 from .tasks.problem import Model, Problem
-from .tasks.regression import Evaluator, Regression, regression_grammar
+from .tasks.regression import Regression, regression_grammar
 from .tasks.tabular import table_problem
 
 __all__ = [

@@ -1,10 +1,11 @@
 """The errors that deapx raises on purpose, and the checks of arguments that raise them."""
 
-import difflib
 import math
 from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
+
+from deapx.wording import suggestion
 
 
 class DeapxError(ValueError):
@@ -33,15 +34,6 @@ class ProgramError(DeapxError):
 
 class StorageError(DeapxError):
     """A checkpoint, study or model file that is damaged, from other settings, or cannot be written."""
-
-
-def suggestion(name: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest known one, or else the choices."""
-    choices = list(known)
-    lowered = {choice.lower(): choice for choice in reversed(choices)}
-    if close := difflib.get_close_matches(name.lower(), lowered, n=1):
-        return f"Did you mean {lowered[close[0]]!r}?"
-    return f"Choose from: {', '.join(choices[:40])}{', …' * (len(choices) > 40)}." if choices else "There are none."
 
 
 def check_count(name: str, value: object, least: int = 1, most: float = math.inf) -> int:

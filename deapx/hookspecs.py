@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import pluggy
 
-from deapx.errors import PluginError, suggestion
+from deapx.errors import PluginError
+from deapx.wording import suggestion
 
 if TYPE_CHECKING:
     from deapx.registry import Registry

@@ -14,11 +14,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from deapx.errors import OptionError, PluginError, check_choice, suggestion
+from deapx.errors import OptionError, PluginError, check_choice
 from deapx.hookspecs import connect
 from deapx.specs import is_table, parse_spec
-
-__all__ = ["KINDS", "Registry", "default_registry", "parse_spec"]
+from deapx.storage import user_path
+from deapx.wording import suggestion
 
 KINDS = ("problem", "algorithm", "encoding", "controller")
 Factory = Callable[..., Any]
@@ -122,7 +122,7 @@ def default_registry() -> Registry:
 
 
 def _from_file(file: str, name: str) -> Factory:
-    path = Path(os.path.abspath(os.path.expanduser(file)))
+    path = user_path(file).absolute()
     if not os.path.isfile(path):
         raise OptionError(f"There is no file {file[:200]} to take {name} from.")
     module = _module(path, path.read_bytes())

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 import deapx
 import deapx_plugins
-from deapx.registry import KINDS, parse_spec
+from deapx.registry import KINDS
+from deapx.specs import parse_spec
 
 
 @pytest.mark.parametrize(

@@ -121,7 +121,7 @@ def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None
 
 def print_notes(notes: list[str]) -> None:
     """On standard error, so that they reach the user and not a pipe."""
-    from deapx.engine.formula import printable
+    from deapx.wording import printable
 
     for note in notes:
         print(f"Note: {printable(note)}", file=sys.stderr)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from deapx.errors import OptionError
+from deapx.wording import counted
 
 _WIDTH = 200
 
@@ -26,7 +27,7 @@ def grammar(
     import random
 
     from deapx.encodings.ge import GE, Grammar
-    from deapx.engine.formula import printable
+    from deapx.wording import printable
 
     checked = Grammar.from_file(file, dict(map(_range, ranges or [])))
     toolbox = GE(checked, max_depth=max_depth).with_defaults(max_depth=checked.min_depth + 3).text_toolbox(len)
@@ -49,7 +50,7 @@ def grammar(
         random.setstate(state)
     for genome in genomes:
         text, used, depth = checked.map(genome, depth_limit=genome.mapper.depth_limit)
-        print(f"\ndepth {depth}, {used} codon{'s' * (used != 1)}:")
+        print(f"\ndepth {depth}, {counted(used, 'codon')}:")
         for row in str(text).split("\n"):
             print(f"  {printable(row[:_WIDTH])}{'…' * (len(row) > _WIDTH)}")
 

@@ -27,9 +27,10 @@ def predict(
 
     Example: deapx predict model.json new.csv --keep id --out predictions.csv
     """
+    from deapx.display import as_csv
     from deapx.estimators.model import SymbolicModel
     from deapx.estimators.tables import predict_table
-    from deapx.storage import as_csv, write_file
+    from deapx.storage import write_file
 
     fit.check_outputs([out], [model, table])
     notes: list[str] = []

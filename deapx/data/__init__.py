@@ -1,0 +1,1 @@
+"""Users' tables and the published data sets: reading them, and turning them into a model's inputs."""

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from deapx.data.cells import MARKS
 from deapx.data.conversion import Conversion
 from deapx.data.features import MAX_LEVELS, Category, Number, learn
-from deapx.data.names import Finder, distinct, positional
-from deapx.data.wording import counted, named, nearest
+from deapx.data.names import Finder, distinct, nearest, positional
 from deapx.errors import DataError, StorageError
+from deapx.wording import counted, named
 
 _READING = {"columns": [str], "separator": str, "missing": [str], "marks": [str], "decimals": {str}, "units": {str}}
 _NUMBER = {"column": str, "fill": float}

@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 
 from deapx.data import cells
 from deapx.data.cells import MARKS, MISSING, MISSING_NUMBER, Cells, Numerals, Stray
-from deapx.data.wording import counted, named, quoted
 from deapx.errors import DataError
+from deapx.wording import counted, named, quoted
 
 
 def missing_numbers(marks: Collection[str]) -> list[float]:

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from deapx.data import cells
 from deapx.data.conversion import Conversion
-from deapx.data.wording import counted, named, quoted
 from deapx.errors import DataError
+from deapx.wording import counted, named, quoted
 
 MAX_LEVELS = 30
 

@@ -16,7 +16,8 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from deapx.data.cells import Cells, is_number, trimmed, unmistakable
-from deapx.errors import DataError, suggestion
+from deapx.errors import DataError
+from deapx.wording import counted, suggestion
 
 MAX_BYTES = 1 << 30
 MAX_COLUMNS = 20_000
@@ -144,7 +145,7 @@ def _tabulated(text: str, notes: list[str]) -> str:
             comments += 1
         lines.append("\t".join(words))
     if comments:
-        notes.append(f"Left out the comments at the ends of {comments:,} line{'s' * (comments > 1)}.")
+        notes.append(f"Left out the comments at the ends of {counted(comments, 'line')}.")
     return "\n".join(lines)
 
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from deapx.data.cells import MISSING_NUMBER, Cells, Numerals, is_number, numerals
 from deapx.data.grid import WHITE_SPACE, Grid
-from deapx.data.wording import counted, listed, quoted
 from deapx.errors import DataError
+from deapx.wording import counted, listed, quoted
 
 Positions = NDArray[np.intp]
 

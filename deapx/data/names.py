@@ -1,8 +1,11 @@
 """Columns' names: made distinct, and found again despite stray spaces and letter case."""
 
+import difflib
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+
+from deapx.wording import named
 
 
 def positional(count: int) -> list[str]:
@@ -45,3 +48,11 @@ class Finder:
 
 def _loosely(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).casefold().replace("_", " ").split())
+
+
+def nearest(name: str, names: Sequence[str]) -> str:
+    """The end of a message about a column that is not there. Headers are long, so a part of one counts as near."""
+    folded = {other.casefold(): other for other in names}
+    wanted = name.strip().casefold()
+    near = difflib.get_close_matches(wanted, folded, n=1) or [other for other in folded if wanted in other]
+    return f"Did you mean {folded[near[0]]!r}?" if near else f"The columns are {named(names, 30)}."

@@ -13,7 +13,7 @@ import platformdirs
 from numpy.typing import NDArray
 
 from deapx.errors import DataError, OptionError
-from deapx.storage import can_write
+from deapx.storage import can_write, user_path
 
 _SILENT_SECONDS = 30  # how long a server may send nothing
 
@@ -34,7 +34,7 @@ class RemoteFile:
     def fetch(self) -> Path:
         """The copy under `DEAPX_DATA`, or else the cached one, which is downloaded if it is missing or damaged."""
         if folder := os.environ.get("DEAPX_DATA"):
-            own = Path(folder).expanduser() / self.path
+            own = user_path(folder) / self.path
             if self._is_at(own):
                 return own
             if os.path.exists(own):

@@ -14,9 +14,10 @@ from deapx.data import cells, grid
 from deapx.data.columns import UNREAD, Columns
 from deapx.data.conversion import Conversion, missing_numbers
 from deapx.data.layout import Body, find_body
-from deapx.data.names import Finder, distinct, positional
-from deapx.data.wording import counted, named, nearest
+from deapx.data.names import Finder, distinct, nearest, positional
 from deapx.errors import DataError, OptionError, check_choice, check_count
+from deapx.storage import user_path
+from deapx.wording import counted, named
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -60,7 +61,7 @@ def read_table(
     footer = None if footer is None else check_count("footer", footer, 0)
     notes: list[str] = []
     try:
-        data = _load(Path(os.path.expanduser(path)))
+        data = _load(user_path(path))
         if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
             frame = _from_parquet(
                 data, _texts(missing) + (like.reading["missing"] if like else []), _texts(text), notes

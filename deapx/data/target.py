@@ -5,9 +5,9 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from deapx.data.names import Finder
-from deapx.data.wording import counted, nearest
+from deapx.data.names import Finder, nearest
 from deapx.errors import DataError
+from deapx.wording import counted
 
 
 def features_and_target(frame: pd.DataFrame, target: str | int | None = None) -> tuple[pd.DataFrame, pd.Series]:

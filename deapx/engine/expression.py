@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from deapx.engine import code, kernels
-from deapx.errors import ProgramError, suggestion
+from deapx.errors import ProgramError
+from deapx.wording import counted, suggestion
 
 MAX_LENGTH = 10_000_000
 """Bytes of UTF-8. A word's index can hold any place in such a text."""
@@ -70,7 +71,7 @@ class Parser:
         if not text.strip():
             return ProgramError("The expression is empty.")
         name = _shown(_matched(_NAME, text, place)[1])
-        takes = f"{name!r} takes {detail or 'no'} argument{'s' * (detail != 1)}"
+        takes = f"{name!r} takes {counted(detail, 'argument') if detail else 'no arguments'}"
         if status == parsing.UNKNOWN_NAME:
             quoted = [known for known in self.vocabulary if known.startswith(f"`{name}")]
             hint = f"Write that column as {quoted[0]}." if quoted else suggestion(name, self.vocabulary)

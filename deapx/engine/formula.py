@@ -1,9 +1,12 @@
 """Programs as text. The text keeps the order of every operation, so it computes what the program does, bit for bit."""
 
+import keyword
+import unicodedata
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from deapx.engine.code import Op, nodes
+from deapx.wording import printable
 
 SUM, PRODUCT, SIGN, POWER, ATOM = range(5)
 
@@ -52,11 +55,11 @@ def write_formula(
     return "".join([*pieces, *map(str, reversed(agenda))])
 
 
-def printable(text: str) -> str:
-    """With line ends and a terminal's control codes spelt out."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
-
-
 def backticked(name: str) -> str:
     """How a formula writes a name that could be mistaken for anything else."""
     return "`" + printable(name).replace("`", "``") + "`"
+
+
+def is_identifier(name: str) -> bool:
+    """Whether Python reads the name as itself."""
+    return name.isidentifier() and not keyword.iskeyword(name) and unicodedata.is_normalized("NFKC", name)

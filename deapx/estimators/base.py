@@ -13,10 +13,10 @@ from threadpoolctl import ThreadpoolController
 
 from deapx.data.columns import Columns
 from deapx.encodings.ge import GE
+from deapx.engine.table import Floats
 from deapx.errors import DataError, OptionError, check_count, check_number
 from deapx.estimators.model import Label, SymbolicModel
 from deapx.estimators.moves import SHARES
-from deapx.estimators.sample import Floats
 from deapx.estimators.search import FormulaSearch, Patience
 from deapx.runner.start import plugin_list, run
 from deapx.tasks.arrays import as_column, as_inputs

@@ -8,11 +8,11 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
+from deapx.engine.table import Floats
 from deapx.errors import DataError
 from deapx.estimators.base import SymbolicEstimator
 from deapx.estimators.model import Label
 from deapx.estimators.modelfile import MAX_CLASSES
-from deapx.estimators.sample import Floats
 from deapx.tasks.arrays import as_column
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from deapx.engine.code import WORD, Op, constant
+from deapx.engine.table import Floats
 from deapx.estimators.algebra import nodes
 from deapx.estimators.objective import PricedError, Readout, Terms, whitener
-from deapx.estimators.sample import Floats
 
 NUDGE = 1e-7
 

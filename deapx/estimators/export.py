@@ -1,16 +1,26 @@
 """A program as text, as NumPy code, as SymPy and as LaTeX, and its value. Each walks the nodes in the same order."""
 
-import keyword
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
 from deapx.engine.code import Op, nodes
-from deapx.engine.formula import ARITHMETIC, ATOM, POWER, PRODUCT, SIGN, SUM, Form, backticked, printable, write_formula
+from deapx.engine.formula import (
+    ARITHMETIC,
+    ATOM,
+    POWER,
+    PRODUCT,
+    SIGN,
+    SUM,
+    Form,
+    backticked,
+    is_identifier,
+    write_formula,
+)
 from deapx.engine.primitives import BY_OPCODE
+from deapx.wording import printable
 
 T = TypeVar("T")
 
@@ -127,8 +137,7 @@ def latex_name(name: str) -> str:
 
 
 def _is_plain(name: str) -> bool:
-    usable = name.isidentifier() and unicodedata.is_normalized("NFKC", name) and not name.startswith("__")
-    return usable and not keyword.iskeyword(name) and name not in _RESERVED
+    return is_identifier(name) and not name.startswith("__") and name not in _RESERVED
 
 
 def wrapped(equation: str, indent: int = 4, width: int = 100) -> str:

@@ -11,12 +11,13 @@ import numpy as np
 from scipy.optimize import leastsq
 
 from deapx.engine.code import WORD
+from deapx.engine.table import Floats
 from deapx.estimators import algebra
 from deapx.estimators.algebra import Column, decode, encode, split
 from deapx.estimators.constants import NUDGE, free_constants, with_constant
 from deapx.estimators.laws import contracted
 from deapx.estimators.objective import MOST_EVIDENCE, NEAR_POLE, PricedError, Terms
-from deapx.estimators.sample import Floats, Sample
+from deapx.estimators.sample import Sample
 
 # In units of χ²: what a rounding may cost, what losing the offset may, and what a suspiciously round number may.
 NEGLIGIBLE, INSIGNIFICANT, COINCIDENCE = 0.02, 2.0, 12.0

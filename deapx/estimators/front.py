@@ -1,7 +1,6 @@
 """The front of accuracy against size."""
 
-import html
-
+from deapx.display import html_table
 from deapx.estimators import export
 from deapx.estimators.model import SymbolicModel
 
@@ -17,12 +16,7 @@ class Front(list[SymbolicModel]):
         return "\n".join(export.wrapped(f"{size:>4}  {score:<9}  {text}", 17) for size, score, text in self._rows())
 
     def _repr_html_(self) -> str:
-        header, *rows = self._rows()
-        cells = [[f'<th style="text-align: left">{each}</th>' for each in header]]
-        cells += [
-            [f'<td style="text-align: left"><code>{html.escape(each)}</code></td>' for each in row] for row in rows
-        ]
-        return f"<table>{''.join('<tr>' + ''.join(row) + '</tr>' for row in cells)}</table>"
+        return html_table(self._rows())
 
 
 def _summary(model: SymbolicModel) -> str:

@@ -13,11 +13,10 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from deapx.engine.code import Op, constant
-from deapx.engine.table import Table
+from deapx.engine.table import Floats, Table
 from deapx.estimators import algebra
 from deapx.estimators.algebra import DIV, MUL, POW, Call, Expression, Product, Sum, decode, encode
 from deapx.estimators.library import COS, EXP, LOG, ONE, SIN, SQRT, SQUARE, Library
-from deapx.estimators.sample import Floats
 
 MAX_COLUMNS = 6
 ROWS = 96

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from deapx.engine.code import Op, constant, symbol
+from deapx.engine.table import Floats
 from deapx.estimators.algebra import ADD, DIV, MUL, POW, SUB, WORDS, decode
 from deapx.estimators.intervals import bounds
 from deapx.estimators.objective import PricedError
-from deapx.estimators.sample import Floats
 
 SHELF = 128
 SHELVES = 12  # of each kind that is drawn at random

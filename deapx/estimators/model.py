@@ -1,7 +1,6 @@
 """A fitted model, which is its formulas and nothing else."""
 
 import dataclasses
-import math
 import os
 import warnings
 from dataclasses import dataclass, field
@@ -15,12 +14,12 @@ from deapx.data.columns import Columns
 from deapx.data.features import Number
 from deapx.data.names import positional
 from deapx.engine.code import WORD, Op, nodes
+from deapx.engine.table import Floats
 from deapx.errors import DataError, OptionError
 from deapx.estimators import export, modelfile
 from deapx.estimators.source import numpy_module
 from deapx.tasks.arrays import as_inputs
 
-Floats = NDArray[np.float64]
 Label = str | int | float | bool
 
 
@@ -217,13 +216,3 @@ class SymbolicModel:
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a saved model. Nothing in the file is run, and a damaged one raises a `StorageError`."""
         return cls(**modelfile.read(path))
-
-
-def r_squared(y: Any, predictions: Any, weights: Floats | None = None) -> float:
-    """The share of the variance that is explained. A constant target gives 1 if it is met, and otherwise 0."""
-    with np.errstate(all="ignore"):
-        centred = y - y[0] - np.average(y - y[0], weights=weights)
-        if not (scale := np.abs(centred).max()):
-            return float((predictions == y).all())
-        missed, total = (np.average(np.square(part / scale), weights=weights) for part in (predictions - y, centred))
-    return float(1 - missed / total) if missed == missed else -math.inf

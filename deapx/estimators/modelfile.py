@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-from pathlib import Path
 from typing import Any
 
 from deapx.data.columns import Columns
@@ -11,7 +10,7 @@ from deapx.engine.code import Op, constant, nodes, symbol
 from deapx.engine.primitives import BY_OPCODE
 from deapx.errors import StorageError
 from deapx.estimators.export import OPCODES
-from deapx.storage import write_file
+from deapx.storage import user_path, write_file
 
 FORMAT, VERSION = "deapx model", 1
 MAX_BYTES, MAX_NODES, LONGEST_FORMULA, MAX_CLASSES = 16 * 2**20, 250_000, 2000, 200
@@ -38,13 +37,13 @@ def _to_nodes(program: bytes) -> list[Any]:
 def write(path: str | os.PathLike[str], data: dict[str, Any]) -> None:
     """A field to a line. An older file stays whole unless the new one is written in full."""
     fields = (f"  {json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in data.items())
-    write_file(Path(path).expanduser(), "{\n" + ",\n".join(fields) + "\n}\n")
+    write_file(path, "{\n" + ",\n".join(fields) + "\n}\n")
 
 
 def read(path: str | os.PathLike[str]) -> dict[str, Any]:
     """A model's fields."""
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with user_path(path).open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
         if len(raw) > MAX_BYTES:
             raise StorageError(f"This is no model: it is larger than {MAX_BYTES // 2**20} MB.")

@@ -10,10 +10,11 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from deapx.engine.code import WORD, Op, constant, symbol
+from deapx.engine.table import Floats
 from deapx.estimators import algebra
 from deapx.estimators.algebra import WORDS, Expression, Product
 from deapx.estimators.intervals import bounds
-from deapx.estimators.sample import Floats, Sample
+from deapx.estimators.sample import Sample
 
 Terms = tuple[bytes, ...]
 

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import column_or_1d
 
+from deapx.engine.table import Floats
 from deapx.estimators.base import SymbolicEstimator
 from deapx.estimators.model import Label
-from deapx.estimators.sample import Floats
 from deapx.tasks.arrays import as_column
 
 

@@ -3,9 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from deapx.engine.table import Table
-
-Floats = NDArray[np.float64]
+from deapx.engine.table import Floats, Table
 
 MAX_ROWS = 2000
 PROBES, PUSHED = 192, 64

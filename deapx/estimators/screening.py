@@ -6,10 +6,10 @@ import random
 import numpy as np
 
 from deapx.engine.code import constant
+from deapx.engine.table import Floats
 from deapx.estimators.algebra import ADD, MUL
 from deapx.estimators.library import Shelf
 from deapx.estimators.objective import PricedError
-from deapx.estimators.sample import Floats
 
 
 def best_factor(

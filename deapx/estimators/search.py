@@ -11,21 +11,22 @@ from deapx.engine.code import WORD, Op
 from deapx.engine.language import Language
 from deapx.engine.primitives import BY_NAME
 from deapx.engine.scorer import Objective, Values
+from deapx.engine.table import Floats
 from deapx.errors import DataError, OptionError, check_choice
 from deapx.estimators import algebra
 from deapx.estimators.encoding import GuidedSums
 from deapx.estimators.finishing import class_formulas, regression_formula
 from deapx.estimators.front import Front
 from deapx.estimators.library import Library
-from deapx.estimators.model import SymbolicModel, r_squared
+from deapx.estimators.model import SymbolicModel
 from deapx.estimators.moves import Moves
 from deapx.estimators.objective import PricedError, Terms
-from deapx.estimators.sample import MAX_ROWS, Floats, Sample
+from deapx.estimators.sample import MAX_ROWS, Sample
 from deapx.hookspecs import hookimpl
 from deapx.runner.state import Run
 from deapx.tasks.arrays import Rows
 from deapx.tasks.fitting import SingleError
-from deapx.tasks.metrics import rmse
+from deapx.tasks.metrics import r_squared, rmse
 from deapx.tasks.problem import DEFAULT, DataProblem, Model
 
 PRIMITIVES = ("add", "sub", "mul", "div", "square", "sqrt", "pow", "exp", "log", "sin", "cos", "tanh", "abs")

@@ -10,14 +10,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deapx.data.names import Finder, distinct
+from deapx.data.names import Finder, distinct, nearest
 from deapx.data.splitting import split_rows
 from deapx.data.tables import read_table
 from deapx.data.target import features_and_target
-from deapx.data.wording import named, nearest
+from deapx.display import text_table
 from deapx.errors import DataError, check_choice
 from deapx.estimators.front import Front
-from deapx.estimators.model import SymbolicModel, r_squared
+from deapx.estimators.model import SymbolicModel
+from deapx.tasks.metrics import r_squared
+from deapx.wording import named
 
 FEW_VALUES = 10
 
@@ -47,9 +49,8 @@ class TableFit:
             rows.append(
                 [name.replace("deapx", "formula"), *(_shown(metric, own[part][metric]) for part, metric in keys)]
             )
-        table = [f"{name:<8}" + "".join(f"{cell:>19}" for cell in cells) for name, *cells in rows]
         footer = f"size {self.model.size}, fitted to {self.rows['train']:,} rows, {self.rows['test']:,} held out"
-        return "\n".join([repr(self.model), "", *table, "", footer])
+        return "\n".join([repr(self.model), "", text_table(rows), "", footer])
 
 
 def _shown(metric: str, value: float) -> str:

@@ -6,18 +6,17 @@ import json
 import os
 import time
 import zlib
-from pathlib import Path
 from typing import Any
 
 from deap import base
 
+from deapx.chance import exclusive
 from deapx.errors import StorageError
 from deapx.fingerprint import describe, differences, digest
 from deapx.hookspecs import plugin_name
-from deapx.runner.chance import exclusive
 from deapx.runner.snapshot import Snapshot, restore
 from deapx.runner.state import Run
-from deapx.storage import write_file
+from deapx.storage import user_path, write_file
 
 FORMAT, VERSION = "deapx checkpoint", 1
 MAX_BYTES = 2**30
@@ -30,7 +29,7 @@ class Checkpoint:
     def __init__(
         self, path: str | os.PathLike[str], run: Run, algorithm: object, stats: Any, settings: dict[str, Any]
     ) -> None:
-        self.path, self.run = Path(os.path.expanduser(path)), run
+        self.path, self.run = user_path(path), run
         self.evaluate: Any = None
         if isinstance(settings["problem"], base.Toolbox):
             tools = {name: tool for name, tool in vars(settings["problem"]).items() if name not in ("map", "evaluate")}

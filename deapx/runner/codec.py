@@ -12,9 +12,9 @@ import cloudpickle
 import numpy as np
 from deap import creator, gp
 
+from deapx.chance import global_generators
 from deapx.encodings.base import Individual
 from deapx.fingerprint import describe, digest
-from deapx.storage import global_generators
 
 _SEQUENCES: dict[str, Any] = {"tuple": tuple, "deque": deque}
 _MAPPINGS: dict[str, Any] = {"dict": dict, "Counter": Counter, "OrderedDict": OrderedDict}

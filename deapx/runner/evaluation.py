@@ -8,6 +8,7 @@ from typing import Any
 from deapx.encodings.base import Individual, Toolbox
 from deapx.engine.scorer import Scorer, bare_scorer, unwrapped
 from deapx.errors import OptionError
+from deapx.wording import counted
 
 
 class Evaluation:
@@ -70,7 +71,7 @@ class Evaluation:
             fits = False
         if not fits:
             raise OptionError(
-                f"toolbox.evaluate must return a tuple of {len(self.weights)} number{'s' * (len(self.weights) > 1)}, "
+                f"toolbox.evaluate must return a tuple of {counted(len(self.weights), 'number')}, "
                 f"one for each weight, not {values!r:.80}. Is a comma missing, as in `return error,`?"
             )
         if has_nan:

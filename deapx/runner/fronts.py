@@ -4,15 +4,15 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from deapx.chance import exclusive
 from deapx.encodings.base import Individual, Toolbox
 from deapx.errors import OptionError, check_count
 from deapx.registry import default_registry
-from deapx.runner.chance import exclusive
 from deapx.runner.limits import Limits
 from deapx.runner.loop import drive
+from deapx.runner.operators import variations
 from deapx.runner.start import plugin_list
 from deapx.runner.state import Run
-from deapx.runner.variation import variations
 
 
 def eaSimple(

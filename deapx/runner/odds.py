@@ -6,7 +6,7 @@ from itertools import accumulate
 from random import random
 from typing import Any
 
-from deapx.errors import suggestion
+from deapx.wording import suggestion
 
 
 class Odds:

@@ -4,11 +4,12 @@ import html
 from functools import cached_property
 from typing import Any
 
+from deapx.display import html_table, text_table
 from deapx.encodings.base import as_text
-from deapx.engine.formula import printable
 from deapx.errors import OptionError
 from deapx.runner.logbook import size_function
 from deapx.runner.state import Run
+from deapx.wording import printable
 
 
 class Result:
@@ -69,16 +70,10 @@ class Result:
         )
 
     def __repr__(self) -> str:
-        table = [f"{name:<10}" + "".join(f"{cell:>12}" for cell in cells) for name, *cells in self._scores()]
-        return "\n".join(
-            [*(f"Note: {printable(note)}" for note in self.notes), self.formula, "", *table, "", self._footer()]
-        )
+        notes = [f"Note: {printable(note)}" for note in self.notes]
+        return "\n".join([*notes, self.formula, "", text_table(self._scores()), "", self._footer()])
 
     def _repr_html_(self) -> str:
-        rows = "".join(
-            "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
-            for tag, row in zip(["th", "td", "td", "td"], self._scores(), strict=False)
-        )
-        formula = f'<pre style="white-space: pre-wrap">{html.escape(self.formula)}</pre>'
         notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
-        return f"{notes}{formula}<table>{rows}</table><p>{html.escape(self._footer())}</p>"
+        formula = f'<pre style="white-space: pre-wrap">{html.escape(self.formula)}</pre>'
+        return f"{notes}{formula}{html_table(self._scores())}<p>{html.escape(self._footer())}</p>"

@@ -7,17 +7,18 @@ from typing import Any
 
 from deap import base
 
+from deapx.chance import exclusive
 from deapx.encodings.base import Individual, Toolbox, as_text
 from deapx.engine.threads import using_threads
-from deapx.errors import OptionError, check_count, suggestion
+from deapx.errors import OptionError, check_count
 from deapx.registry import default_registry
-from deapx.runner.chance import exclusive
 from deapx.runner.limits import Limits
 from deapx.runner.logbook import COLUMNS
 from deapx.runner.loop import drive
+from deapx.runner.operators import variations
 from deapx.runner.result import Result
 from deapx.runner.state import Run
-from deapx.runner.variation import variations
+from deapx.wording import suggestion
 
 
 def run(

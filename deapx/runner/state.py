@@ -12,12 +12,13 @@ from deap import tools
 
 from deapx.encodings.base import Individual, Toolbox
 from deapx.encodings.selection import fittest, ranks, select_tournament, tournaments
-from deapx.errors import OptionError, PluginError, suggestion
+from deapx.errors import OptionError, PluginError
 from deapx.hookspecs import caller, connect, plugin_name
 from deapx.runner.evaluation import Evaluation
 from deapx.runner.limits import BudgetSpent, Limits
 from deapx.runner.odds import Odds
 from deapx.runner.variation import Birth, Variation
+from deapx.wording import suggestion
 
 Value = TypeVar("Value")
 INF = math.inf

@@ -11,8 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
+from deapx.engine.table import Floats
 from deapx.errors import OptionError
-from deapx.study.statistics import Floats, Samples, as_costs, quantile, rank_table
+from deapx.study.statistics import Samples, as_costs, quantile, rank_table
 from deapx.study.tables import ROWS, number
 
 if TYPE_CHECKING:

@@ -10,6 +10,7 @@ import numpy as np
 from deapx.study import tables
 from deapx.study.statistics import as_costs
 from deapx.study.verdict import extent, packages, verdict
+from deapx.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -79,7 +80,7 @@ def _body(study: "Study", on: str) -> dict[str, Any]:
     return {
         "problems": problems,
         "rank_figure": embedded(figures.ranks(study, on)) if ranked else None,
-        "failures": [{**runs.iloc[0], "count": tables.count(len(runs), "run")} for _, runs in failures][:50],
+        "failures": [{**runs.iloc[0], "count": counted(len(runs), "run")} for _, runs in failures][:50],
         "settings": _settings(study),
         "packages": ", ".join(f"{name} {' and '.join(versions)}" for name, versions in packages(study).items()),
     }

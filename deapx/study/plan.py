@@ -11,10 +11,10 @@ from typing import Any
 
 from deap import base
 
+from deapx.chance import exclusive
 from deapx.errors import OptionError, check_choice, check_count, check_number
 from deapx.fingerprint import describe, digest
 from deapx.registry import default_registry
-from deapx.runner.chance import exclusive
 from deapx.study.shipping import pack, unpacked
 
 PARTS = ("algorithm", "encoding", "controller")

@@ -169,7 +169,7 @@ class Study:
         """Write one self-contained HTML page, by default `report.html` in the study's folder."""
         from deapx.study import page
 
-        return write_file(Path(path or (self.folder or Path()) / "report.html"), page.report(self, on))
+        return write_file(path or (self.folder or Path()) / "report.html", page.report(self, on))
 
     def __repr__(self) -> str:
         from deapx.study import terminal

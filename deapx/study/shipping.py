@@ -16,10 +16,11 @@ import cloudpickle
 import numpy as np
 from deap import creator, gp
 
+from deapx.chance import global_generators
 from deapx.errors import OptionError
-from deapx.storage import global_generators
+from deapx.fingerprint.origin import OURS, is_installed
 
-_EVERYWHERE = ("deapx", "deapx_plugins", "deapx_problems", "deap", "__main__", "__mp_main__")
+_EVERYWHERE = (*OURS, "deap", "__main__", "__mp_main__")
 
 
 def pack(settings: object, owner: str) -> bytes:
@@ -86,7 +87,7 @@ def _local_modules() -> list[types.ModuleType]:
         for name, module in list(sys.modules.items())
         if isinstance(module, types.ModuleType)
         and (file := vars(module).get("__file__") or "").endswith(".py")
-        and not (file.startswith(standard) or "site-packages" in file or "dist-packages" in file)
+        and not (file.startswith(standard) or is_installed(module))
         and name.partition(".")[0] not in _EVERYWHERE
         and name == module.__name__
     ]

@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import stats
 
+from deapx.engine.table import Floats
+
 ALPHA = 0.01
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from deapx.errors import StorageError
 from deapx.fingerprint import differences
-from deapx.storage import write_file
+from deapx.storage import user_path, write_file
 
 if TYPE_CHECKING:
     from deapx.study.plan import Setup
@@ -48,7 +48,7 @@ class Store:
     """The runs of one study. Without a folder they are kept in memory alone."""
 
     def __init__(self, folder: str | os.PathLike[str] | None) -> None:
-        self.folder = None if folder is None else Path(folder).expanduser()
+        self.folder = None if folder is None else user_path(folder)
         self.entries: list[Entry] = []
         self._records: dict[tuple[str, int], dict[str, Any] | None] = {}
         if self.folder and (self.folder / MANIFEST).exists():

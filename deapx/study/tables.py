@@ -2,15 +2,16 @@
 
 import math
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from deapx.storage import as_csv, write_file
+from deapx.display import as_csv
+from deapx.storage import write_file
 from deapx.study.statistics import ALPHA
+from deapx.wording import counted
 
 if TYPE_CHECKING:
     from deapx.study.results import Study
@@ -52,14 +53,6 @@ def number(value: float) -> str:
 
 def p_value(p: float) -> str:
     return f"{p:.2g}"
-
-
-def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'s' * int(amount != 1)}"
-
-
-def listing(names: Sequence[str]) -> str:
-    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
 
 
 def medians(study: "Study", on: str) -> Table:
@@ -114,7 +107,7 @@ def details(study: "Study", problem: str, on: str, narrow: bool = False) -> Tabl
 def ranks(study: "Study", on: str) -> Table:
     ranked = study.ranks(on)
     rows = [[row.method, f"{row.mean_rank:.2f}", str(row.wins), str(row.losses)] for row in ranked.itertuples()]
-    problems = count(int(ranked.problems.max()) if len(ranked) else 0, "problem")
+    problems = counted(int(ranked.problems.max()) if len(ranked) else 0, "problem")
     note = f"Medians ranked on {problems}; 1 is best. Wins and losses are significant pairs."
     return Table(f"Ranks on {ROWS[on]}", ["method", "mean rank", "wins", "losses"], rows, note)
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from deapx.study.statistics import ALPHA, Samples
-from deapx.study.tables import BASELINES, ROWS, count, listing, number
+from deapx.study.tables import BASELINES, ROWS, number
+from deapx.wording import counted, enumerated
 
 if TYPE_CHECKING:
     from deapx.study.results import Study
@@ -39,7 +40,7 @@ def extent(study: "Study") -> str:
     """How large the study is."""
     sizes = study.runs.groupby(["problem", "method"]).size().tolist()
     sizes += [0] * (len(study.setups) - len(sizes))
-    seeds = count(max(sizes), "seed") if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)} seeds"
+    seeds = counted(max(sizes), "seed") if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)} seeds"
     seconds = study.runs.seconds.sum()
     time = (
         f"{seconds:.1f} s"
@@ -48,8 +49,8 @@ def extent(study: "Study") -> str:
         if seconds < 7200
         else f"{seconds / 3600:.1f} h"
     )
-    shape = f"{count(len(study.problems), 'problem')}, {count(len(study.methods), 'method')}, {seeds}"
-    return f"{shape}: {count(len(study.runs), 'run')}, which add up to {time}"
+    shape = f"{counted(len(study.problems), 'problem')}, {counted(len(study.methods), 'method')}, {seeds}"
+    return f"{shape}: {counted(len(study.runs), 'run')}, which add up to {time}"
 
 
 def _headline(problems: list[Samples], won: pd.DataFrame, ranks: pd.DataFrame) -> str:
@@ -68,9 +69,9 @@ def _headline(problems: list[Samples], won: pd.DataFrame, ranks: pd.DataFrame) -
         return "The methods differ, but there is no problem that all of them have run on."
     leader = ranks.sort_values(["mean_rank", "losses", "wins"], ascending=[True, True, False]).iloc[0]
     tied = ranks.method[(ranks.mean_rank == leader.mean_rank) & (ranks.method != leader.method)].tolist()
-    lead = f"{leader.method} ranks best" + f", level with {listing(tied)}" * bool(tied)
+    lead = f"{leader.method} ranks best" + f", level with {enumerated(tied)}" * bool(tied)
     if leader.losses:
-        record = f"{count(leader.wins, 'significant win')} and {leader.losses} loss{'es' * int(leader.losses > 1)}"
+        record = f"{counted(leader.wins, 'significant win')} and {counted(leader.losses, 'loss')}"
         return f"No method wins everywhere. {lead}, with {record}."
     wins = won[won.better == leader.method]
     if wins.empty:
@@ -83,7 +84,7 @@ def _headline(problems: list[Samples], won: pd.DataFrame, ranks: pd.DataFrame) -
 
 
 def _few(methods: list[str]) -> str:
-    return listing(methods) if len(methods) <= 4 else f"{len(methods)} other methods"
+    return enumerated(methods) if len(methods) <= 4 else f"{len(methods)} other methods"
 
 
 def _of_problem(study: "Study", sample: Samples, won: pd.DataFrame) -> str:
@@ -96,10 +97,10 @@ def _of_problem(study: "Study", sample: Samples, won: pd.DataFrame) -> str:
     if len(leaders) == len(medians):
         text = f"The {score} is {number(sample.sign * least)}{' for every method' * (len(medians) > 1)}."
     else:
-        who = f"{leaders[0]} has" if len(leaders) == 1 else f"{listing(leaders)} have"
+        who = f"{leaders[0]} has" if len(leaders) == 1 else f"{enumerated(leaders)} have"
         text = f"{who} the best {score}, {number(sample.sign * least)}."
     if beaten := list(dict.fromkeys(won.worse[won.better.isin(leaders)])):
-        text += f" Significantly worse: {listing(beaten) if len(beaten) <= 8 else _few(beaten)}."
+        text += f" Significantly worse: {enumerated(beaten) if len(beaten) <= 8 else _few(beaten)}."
     elif len(medians) > 1:
         text += " No difference is significant." if won.empty else " Its lead is not significant."
     for name, baseline in study.baselines(sample.problem, sample.on).items():
@@ -109,7 +110,7 @@ def _of_problem(study: "Study", sample: Samples, won: pd.DataFrame) -> str:
         if len(behind) == len(medians):
             text += f" No method's median beats {what} ({number(baseline)})."
         elif behind:
-            who = listing(behind) if len(behind) <= 4 else f"{len(behind)} methods"
+            who = enumerated(behind) if len(behind) <= 4 else f"{len(behind)} methods"
             text += f" No better than {what} ({number(baseline)}): {who}."
     return text
 
@@ -117,17 +118,17 @@ def _of_problem(study: "Study", sample: Samples, won: pd.DataFrame) -> str:
 def _cautions(study: "Study", problems: list[Samples]) -> list[str]:
     cautions = []
     if study.missing:
-        cautions.append(f"The study is not complete: it lacks {count(study.missing, 'run')}. Its command resumes it.")
+        cautions.append(f"The study is not complete: it lacks {counted(study.missing, 'run')}. Its command resumes it.")
     if failed := len(study.failures):
-        cautions.append(f"{count(failed, 'run')} failed. A failed run counts as the worst result.")
+        cautions.append(f"{counted(failed, 'run')} failed. A failed run counts as the worst result.")
     if nonfinite := sum(int(np.isinf(costs).sum()) for sample in problems for costs in sample.costs.values()) - failed:
-        cautions.append(f"{count(nonfinite, 'run')} ended with a score that is not finite. NaN counts as the worst.")
+        cautions.append(f"{counted(nonfinite, 'run')} ended with a score that is not finite. NaN counts as the worst.")
     spent = study.runs[study.runs.stop_reason != "target"].groupby(["problem", "method"]).evaluations.median()
     if unequal := [name for name, own in spent.groupby(level=0) if own.max() > _UNEQUAL * own.min()]:
-        cautions.append(f"On {listing(unequal)} the methods did not use the same number of evaluations.")
+        cautions.append(f"On {enumerated(unequal)} the methods did not use the same number of evaluations.")
     for package, versions in packages(study).items():
         if len(versions) > 1:
-            cautions.append(f"The runs used different versions of {package}: {listing(versions)}.")
+            cautions.append(f"The runs used different versions of {package}: {enumerated(versions)}.")
     return cautions
 
 

@@ -84,7 +84,7 @@ class Classification(DataProblem):
         return float(np.average(predictions == rows.y, weights=rows.weights))
 
     def baseline_predictors(self) -> dict[str, Predictor]:
-        """The commonest class, and linear discriminant analysis."""
+        """The commonest class, and linear discriminant analysis. Importing scikit-learn's would outlast a small run."""
         X, labels, classes = self.train.X, self._labels, self.classes
         weights = np.ones(len(X)) if self.train.weights is None else self.train.weights
         centre, scale = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), np.inf)

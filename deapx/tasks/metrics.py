@@ -1,7 +1,8 @@
-"""Errors of predictions. Lower is better."""
+"""How far predictions are from their targets."""
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from deapx.errors import check_choice
 from deapx.tasks.arrays import Rows
 
 Metric = Callable[..., float]
-"""`metric(y, predictions)`, which also gets `sample_weight=` if the rows have weights, as scikit-learn's do."""
+"""`metric(y, predictions)`, for which lower is better. It also gets `sample_weight=` if the rows have weights."""
 
 
 def average(values: Floats, weights: Floats | None) -> float:
@@ -44,3 +45,13 @@ def measure(metric: Metric, rows: Rows, predictions: Floats) -> float:
     with np.errstate(all="ignore"):
         error = float(metric(rows.y, predictions, **{} if rows.weights is None else {"sample_weight": rows.weights}))
     return error if math.isfinite(error) else math.inf
+
+
+def r_squared(y: Any, predictions: Any, weights: Floats | None = None) -> float:
+    """The share of the variance that is explained. A constant target gives 1 if it is met, and otherwise 0."""
+    with np.errstate(all="ignore"):
+        centred = y - y[0] - np.average(y - y[0], weights=weights)
+        if not (scale := np.abs(centred).max()):
+            return float((predictions == y).all())
+        missed, total = (np.average(np.square(part / scale), weights=weights) for part in (predictions - y, centred))
+    return float(1 - missed / total) if missed == missed else -math.inf

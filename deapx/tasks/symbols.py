@@ -1,9 +1,7 @@
 """Primitive sets from a list of names and functions."""
 
-import inspect
 import keyword
 import random
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,8 +9,11 @@ from typing import Any
 import numpy as np
 from deap import gp
 
+from deapx.engine.formula import is_identifier
 from deapx.engine.primitives import BY_NAME, arity_if_known
-from deapx.errors import OptionError, check_number, suggestion
+from deapx.errors import OptionError, check_number
+from deapx.signatures import required_arguments
+from deapx.wording import suggestion
 
 Primitive = str | Callable[..., Any] | tuple[Callable[..., Any], int]
 """A built-in name, a function, or a function with its arity."""
@@ -52,7 +53,7 @@ def primitive_set(primitives: Sequence[Primitive], names: Sequence[str], constan
         functions[name] = function, arity
     pset = gp.PrimitiveSet("main", len(names))
     taken = {*functions, *BY_NAME, _CONSTANT, "np", "inf", "nan", *pset.arguments}
-    own = {name for name in names if _is_identifier(name) and name not in taken}
+    own = {name for name in names if is_identifier(name) and name not in taken}
     for column, name in enumerate(names):
         if name not in own or name in taken:
             name = f"x{column}"
@@ -67,10 +68,6 @@ def primitive_set(primitives: Sequence[Primitive], names: Sequence[str], constan
     return pset
 
 
-def _is_identifier(name: str) -> bool:
-    return name.isidentifier() and not keyword.iskeyword(name) and unicodedata.is_normalized("NFKC", name)
-
-
 def _resolve(primitive: Any) -> tuple[str, Callable[..., Any], int]:
     if isinstance(primitive, str):
         if primitive not in BY_NAME:
@@ -81,16 +78,12 @@ def _resolve(primitive: Any) -> tuple[str, Callable[..., Any], int]:
     if not callable(function):
         raise OptionError(f"A primitive is a name, a function or a pair (function, arity), not {primitive!r}.")
     name = getattr(function, "__name__", "")
-    return name if _is_identifier(name) else "f", function, arity or arity_if_known(function) or _arity(function)
+    return name if is_identifier(name) else "f", function, arity or arity_if_known(function) or _arity(function)
 
 
 def _arity(function: Callable[..., Any]) -> int:
     if isinstance(function, np.ufunc):
         return function.nin
-    try:
-        parameters = list(inspect.signature(function).parameters.values())
-    except ValueError:
-        parameters = []
-    if arity := sum(each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD for each in parameters):
+    if arity := len(required_arguments(function)):
         return arity
     raise OptionError(f"Cannot tell how many arguments {function!r} takes. Give it as a pair: (function, 2).")

@@ -1,12 +1,10 @@
 """A grammar for a problem that has only a primitive set."""
 
 import math
-import random
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
+from deapx.chance import exclusive
 from deapx.engine import code
 from deapx.errors import GrammarError
 
@@ -110,14 +108,8 @@ def _constants(name: str, draw: Callable[[], Any], stated: tuple[float, float] |
 
 def _sampled(draw: Callable[[], Any]) -> set[float]:
     """What an ephemeral draws. The grammar is the same every time, and the global generators are left as they were."""
-    state, numpy_state = random.getstate(), np.random.get_state()
-    try:
-        random.seed(0)
-        np.random.seed(0)
+    with exclusive(seed=0):
         drawn = [draw() for _ in range(_SAMPLES)]
-    finally:
-        random.setstate(state)
-        np.random.set_state(numpy_state)
     try:
         return set(map(float, drawn))
     except (TypeError, ValueError):

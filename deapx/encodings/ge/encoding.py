@@ -16,7 +16,8 @@ from deapx.encodings.ge.initialisers import MAX_CODONS, METHODS, Initialiser
 from deapx.encodings.ge.operators import Mutation, OnePointCrossover, SubtreeCrossover, SubtreeMutation
 from deapx.encodings.ge.species import ExpressionSpecies, TextSpecies
 from deapx.engine.expression import Parser
-from deapx.errors import OptionError, check_choice, check_count, check_flag, check_number, suggestion
+from deapx.errors import OptionError, check_choice, check_count, check_flag, check_number
+from deapx.wording import suggestion
 
 if TYPE_CHECKING:
     from deapx.engine.language import Language

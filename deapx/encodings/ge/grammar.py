@@ -17,6 +17,7 @@ from deapx.encodings.ge.analysis import Analysis
 from deapx.encodings.ge.bnf import MAX_CHARACTERS, read_rules
 from deapx.engine import kernels
 from deapx.errors import GrammarError, OptionError, ProgramError, check_count, check_flag
+from deapx.storage import user_path
 
 DEPTH_LIMIT = 90
 MAX_PHENOTYPE = 10_000_000
@@ -131,7 +132,7 @@ class GrammarFile:
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "GrammarFile":
         try:
-            with Path(path).open(encoding="utf-8") as file:
+            with user_path(path).open(encoding="utf-8") as file:
                 return cls(os.fspath(path), file.read(MAX_CHARACTERS + 1), Path(path).suffix.lower() == ".pybnf")
         except UnicodeDecodeError:
             raise GrammarError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None

@@ -12,7 +12,8 @@ import pandas as pd
 
 from deapx.study.results import Study
 from deapx.study.statistics import ALPHA, Samples, rank_table
-from deapx.study.tables import ROWS, Table, count, listing
+from deapx.study.tables import ROWS, Table
+from deapx.wording import counted, enumerated
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -72,7 +73,7 @@ def differing(tests: pd.DataFrame) -> str:
     """Which pairs differ, in words."""
     found = tests[tests.p < ALPHA].sort_values("p")
     if found.empty:
-        return f"None of {count(len(tests), 'pair')} differs; the least p is {tests.p.min():.2g}."
+        return f"None of {counted(len(tests), 'pair')} differs; the least p is {tests.p.min():.2g}."
     cases = [
         f"{row.better} beats {row.worse} on {row.problem} ({ROWS[row.on]}, p = {row.p:.2g})"
         for row in found.itertuples()
@@ -110,7 +111,7 @@ def extreme(method: str, end: str, study: Study, cases: Sequence[tuple[str, str]
     at_end = ranks[method] == (ranks.min() if end == "best" else ranks.max())
     confirmed = at_end and (agreeing.p < ALPHA).any() and not (opposing.p < ALPHA).any()
     evidence = (
-        f"Mean ranks: {listing([f'{name} {rank:.3g}' for name, rank in ranks.items()])}. {method} wins "
+        f"Mean ranks: {enumerated([f'{name} {rank:.3g}' for name, rank in ranks.items()])}. {method} wins "
         f"{(wins.p < ALPHA).sum()} and loses {(losses.p < ALPHA).sum()} of {len(wins) + len(losses)} pairs "
         f"({wins.significant.sum()} and {losses.significant.sum()} after Holm's correction)."
     )

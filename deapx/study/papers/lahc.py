@@ -8,7 +8,8 @@ import pandas as pd
 from deapx.study.papers.base import Claim, Experiment, Outcome, Paper, between, status
 from deapx.study.results import Study
 from deapx.study.statistics import ALPHA, holm, quantile
-from deapx.study.tables import Table, listing, number
+from deapx.study.tables import Table, number
+from deapx.wording import enumerated
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -98,7 +99,7 @@ def against_linear(study: Study) -> Outcome:
         linear, medians = study.baselines(sample.problem)["linear"], sample.medians.values()
         ahead.append(sum(median < 0.95 * linear for median in medians) / len(medians))
         facts.append(f"{sample.problem} {number(min(medians))} against {number(linear)}")
-    evidence = f"The best median test RMSE against the linear model's: {listing(facts)}."
+    evidence = f"The best median test RMSE against the linear model's: {enumerated(facts)}."
     return status(not any(ahead), sum(share > 0.5 for share in ahead) >= 2), evidence
 
 
@@ -108,7 +109,7 @@ def against_constant(study: Study) -> Outcome:
         constant = study.baselines(sample.problem)["constant"]
         behind[sample.problem] = sum(median > constant for median in sample.medians.values())
         clear &= all(quantile(costs, 0.75) < constant for costs in sample.costs.values())
-    counts = listing([f"{losers} on {problem}" for problem, losers in behind.items()])
+    counts = enumerated([f"{losers} on {problem}" for problem, losers in behind.items()])
     return status(any(behind.values()), clear), f"Of {len(study.methods)} set-ups, worse than a constant: {counts}."
 
 

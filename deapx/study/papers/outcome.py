@@ -11,7 +11,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from deapx.errors import check_choice
-from deapx.storage import write_file
+from deapx.storage import user_path, write_file
 from deapx.study import page, tables, terminal
 from deapx.study.papers.base import CONFIRMED, CONTRADICTED, NOT_CONFIRMED, Claim, Experiment, Paper, all_pairs
 from deapx.study.papers.lahc import LAHC, LAHC_TREES
@@ -20,6 +20,7 @@ from deapx.study.results import Study
 from deapx.study.statistics import ALPHA
 from deapx.study.store import MANIFEST, read_versioned
 from deapx.study.verdict import extent, verdict
+from deapx.wording import counted, enumerated
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,7 +47,7 @@ class Reproduction:
     """A reproduction's folder. If it is not complete, each experiment rests on the seeds that all its set-ups have."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = Path(folder)
+        self.folder = user_path(folder)
         marker = read_versioned(self.folder / MARKER)
         self.paper = PAPERS[check_choice("reproduction", marker.get("name"), PAPERS)]
         self.quick = bool(marker.get("quick"))
@@ -70,10 +71,10 @@ class Reproduction:
         if not study or not seeds:
             status, evidence = NOT_CONFIRMED, "No seed of this experiment is complete yet."
         elif len(study.failures):
-            status, evidence = NOT_CONFIRMED, f"{tables.count(len(study.failures), 'run')} failed."
+            status, evidence = NOT_CONFIRMED, f"{counted(len(study.failures), 'run')} failed."
         else:
             status, evidence = claim.judge(study)
-            evidence += f" From {tables.count(seeds, 'seed')}"
+            evidence += f" From {counted(seeds, 'seed')}"
             if self.quick or not all(sample.decisive for sample in study.samples()):
                 status = NOT_CONFIRMED
                 evidence += " at a tiny budget, which decides nothing" if self.quick else ", too few to decide"
@@ -85,18 +86,16 @@ class Reproduction:
         if not self.findings:
             return verdict(self._begun[0][1], "test").headline if self._begun else "No seed is complete yet."
         counts = Counter(finding.status for finding in self.findings)
-        shares = tables.listing([f"{counts[status]} {status}" for status in _COLOURS])
+        shares = enumerated([f"{counts[status]} {status}" for status in _COLOURS])
         return f"The paper's {len(self.findings)} claims: {shares}."
 
     @property
     def cautions(self) -> list[str]:
         cautions = ["This is the quick form. Its budgets are tiny, so it says nothing about the methods."] * self.quick
         if missing := sum(study.missing for study in self.studies.values()):
-            cautions.append(
-                f"Still to do: {tables.count(missing, 'run')}. Only seeds that every set-up has done count."
-            )
+            cautions.append(f"Still to do: {counted(missing, 'run')}. Only seeds that every set-up has done count.")
         if failed := sum(len(study.failures) for study in self.studies.values()):
-            cautions.append(f"{tables.count(failed, 'run')} failed.")
+            cautions.append(f"{counted(failed, 'run')} failed.")
         return cautions
 
     def summary(self) -> Group:
@@ -141,10 +140,8 @@ class Reproduction:
             "assumptions": self.paper.assumptions,
         }
         if many or not self._begun:
-            done = tables.count(sum(len(study.records) for _, study in self._begun), "run")
-            return write_file(
-                target, page.render(**opening, extent=f"{done} in {tables.count(len(parts), 'experiment')}")
-            )
+            done = counted(sum(len(study.records) for _, study in self._begun), "run")
+            return write_file(target, page.render(**opening, extent=f"{done} in {counted(len(parts), 'experiment')}"))
         return write_file(target, page.report(self._begun[0][1], "test", **opening))
 
     def markdown(self) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from deapx.errors import StorageError, check_choice
-from deapx.storage import write_file
+from deapx.storage import user_path, write_file
 from deapx.study.campaign import complete
 from deapx.study.papers.outcome import MARKER, PAPERS, Reproduction, folder_of
 from deapx.study.plan import Setup, check_seeds, plan
@@ -36,7 +36,7 @@ def reproduce(
     known = [experiment.name for experiment in paper.experiments]
     wanted = [check_choice("experiment", str(number), known) for number in experiments] or known
     chosen, jobs = check_seeds((3 if quick else 30) if seeds is None else seeds), check_jobs(jobs, scheduler)
-    folder = default_folder(name, quick) if out is None else Path(out).expanduser()
+    folder = default_folder(name, quick) if out is None else user_path(out)
     marker = {"format": FORMAT, "name": name, "quick": quick}
     if (folder / MARKER).exists() and read_versioned(folder / MARKER) != marker:
         raise StorageError(f"{folder} holds another reproduction, or this one's other form. Choose another folder.")

@@ -1,12 +1,6 @@
-"""Settings, data and users' code as JSON data, so that stored work is never continued under other settings.
-
-A description is the same in every process. It leaves out what a run changes: generators' states, and the counters,
-logs and caches that the described code itself writes to. Code counts by its bytecode, so comments, docstrings and line
-numbers do not matter, and Python's minor version does.
-"""
+"""Walks from an object through all that it refers to, and describes it."""
 
 import array
-import contextlib
 import dataclasses
 import enum
 import functools
@@ -24,12 +18,18 @@ from typing import Any, Literal
 import numpy as np
 from deap import base, gp
 
-from deapx import bytecode
 from deapx.errors import OptionError
+from deapx.fingerprint import bytecode
+from deapx.fingerprint.members import attributes_of, cells_of, functions_of, has_other_arguments, methods_of
+from deapx.fingerprint.origin import (
+    OURS,
+    STANDARD,
+    is_installed,
+    is_users,
+    package_of,
+    public_name,
+)
 
-_OURS = {"deapx", "deapx_plugins", "deapx_problems"}
-_STANDARD = sys.stdlib_module_names - {"__main__"}
-_LIBRARIES = {"deap", "numpy", "scipy", "pandas", "sklearn", "numba", "sympy", "pluggy", *_STANDARD}
 _TOLD_BY_REPR = {"datetime", "decimal", "fractions", "operator", "pathlib", "re"}
 _CONTAINERS = (list, dict, set, deque, bytearray, array.array, np.ndarray)
 _LONGEST = 64  # a longer collection is replaced by its digest
@@ -63,31 +63,6 @@ def digest(description: Any) -> str:
     return hashlib.sha256(json.dumps(description, sort_keys=True).encode()).hexdigest()[:20]
 
 
-def differences(old: Any, new: Any, path: str = "") -> list[str]:
-    """One phrase for each place where two descriptions differ, such as `algorithm.history was 100 and is now 50`."""
-    if old == new:
-        return []
-    if isinstance(old, dict) and isinstance(new, dict) and _title(old) == _title(new):
-        found = []
-        for key in {**old, **new}:
-            if key not in ("(code)", "(data)"):
-                found += differences(old.get(key), new.get(key), f"{path}.{key}".lstrip("."))
-            elif old.get(key) != new.get(key):
-                found.append(f"the {key[1:-1]} of {path or _title(new) or 'it'} has changed")
-        if found:
-            return found
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return [
-            line for i, pair in enumerate(zip(old, new, strict=True)) for line in differences(*pair, f"{path}[{i}]")
-        ]
-    was, now = (_title(side) or json.dumps(side, ensure_ascii=False)[:80] for side in (old, new))
-    return [f"{path or 'it'} has changed" if was == now else f"{path or 'it'} was {was} and is now {now}"]
-
-
-def _title(description: Any) -> Any:
-    return description.get("(name)") if isinstance(description, dict) else None
-
-
 class _Walk:
     def __init__(self, written: set[object]) -> None:
         self.written = written  # ids of containers that are changed in place, and (owner's id, name) of variables
@@ -117,7 +92,7 @@ class _Walk:
         if callable(getattr(type(obj), "fingerprint", None)):
             own = self.value(obj.fingerprint(), scope)
             # A user's subclass may have options that the method it inherits knows nothing of.
-            unaware = _is_users(type(obj)) and not _is_users(type(obj).fingerprint)
+            unaware = is_users(type(obj)) and not is_users(type(obj).fingerprint)
             kind = self.instance(obj, "arguments") if unaware else self.cls(type(obj))
             return {**kind, **(own if isinstance(own, dict) else {"settings": own}), **self.cls(type(obj))}
         if isinstance(obj, types.FunctionType):
@@ -145,12 +120,12 @@ class _Walk:
             parts = self.value([obj.ins, obj.ret, obj.arguments, tables], "steady")
             context = {name: item for name, item in obj.context.items() if not _is_compiled_adf(item)}
             return {"(name)": "PrimitiveSet", "(data)": digest(parts), "context": self.value(context, "steady")}
-        if dataclasses.is_dataclass(obj) and not (_is_users(type(obj)) and _has_other_arguments(obj)):
+        if dataclasses.is_dataclass(obj) and not (is_users(type(obj)) and has_other_arguments(obj)):
             options = ((field.name, getattr(obj, field.name)) for field in dataclasses.fields(obj) if field.init)
             # An option that is None is left out, so that a class may gain one without disowning stored work.
             return {**self.cls(type(obj)), **self.named((pair for pair in options if pair[1] is not None), scope)}
         if (contents := self.contents(obj, scope)) is not None:
-            return {**self.instance(obj, scope), "(items)": contents} if _is_users(type(obj)) else contents
+            return {**self.instance(obj, scope), "(items)": contents} if is_users(type(obj)) else contents
         return self.instance(obj, scope)
 
     def contents(self, obj: Any, scope: Scope) -> Any:
@@ -178,21 +153,21 @@ class _Walk:
 
     def instance(self, obj: Any, scope: Scope) -> Any:
         kind = type(obj)
-        package = _package(kind)
-        attributes = _attributes(obj)
+        package = package_of(kind)
+        attributes = attributes_of(obj)
         if callable(obj) and (inner := attributes.get("py_func") or attributes.get("pyfunc")):  # Numba, np.vectorize
             return self.value(inner, scope)
-        if "__wrapped__" in attributes and not _is_users(kind):
+        if "__wrapped__" in attributes and not is_users(kind):
             return self.value(attributes["__wrapped__"], scope)
         if package in _TOLD_BY_REPR or isinstance(obj, complex | range | slice | itertools.repeat | np.dtype):
             return {"(name)": repr(obj)}
-        if (package in _STANDARD or package == "numpy") and not kind.__name__.endswith("Namespace"):
+        if (package in STANDARD or package == "numpy") and not kind.__name__.endswith("Namespace"):
             return self.cls(kind)  # a generator, file, lock or pool: all state and no settings
-        arguments = {name for init in _methods(kind, "__init__") for name in inspect.signature(init).parameters}
-        if package in _OURS or scope == "arguments":
+        arguments = {name for init in methods_of(kind, "__init__") for name in inspect.signature(init).parameters}
+        if package in OURS or scope == "arguments":
             attributes = {name: item for name, item in attributes.items() if name.lstrip("_") in arguments}
         elif scope == "steady":
-            for method in _methods(kind):
+            for method in methods_of(kind):
                 if method.__name__ not in ("__init__", "__post_init__"):
                     self.note_writes(method, dict.fromkeys(method.__code__.co_varnames[:1], obj))
             for name, item in list(attributes.items()):  # state may not even exist until a method has run
@@ -206,15 +181,15 @@ class _Walk:
         if "reduce_args" in vars(kind):  # made by deap.creator
             name, parent, members = vars(kind)["reduce_args"]
             return {"(name)": name, "(base)": self.cls(parent), **self.named(members.items(), "steady")}
-        if not _is_users(kind):
-            return {"(name)": _public_name(kind, kind.__qualname__)}
-        for method in _methods(kind):
+        if not is_users(kind):
+            return {"(name)": public_name(kind, kind.__qualname__)}
+        for method in methods_of(kind):
             self.note_writes(method, {"cls": kind, "type": kind})
             self.note_writes(method, {"self": kind}, rebinding=False)
         members = [
-            (name, _functions_of(member) or member)
+            (name, functions_of(member) or member)
             for name, member in vars(kind).items()
-            if (_functions_of(member) or not name.startswith(("__", "_abc_"))) and (id(kind), name) not in self.written
+            if (functions_of(member) or not name.startswith(("__", "_abc_"))) and (id(kind), name) not in self.written
         ]
         parents = self.value(kind.__bases__, "steady")
         return {"(name)": kind.__name__, "(code)": digest([parents, self.named(members, "steady")])}
@@ -222,12 +197,12 @@ class _Walk:
     def function(self, function: types.FunctionType) -> dict[str, Any]:
         code = function.__code__
         self.note_writes(function, {})
-        cells = _cells(function)
+        cells = cells_of(function)
         closed = self.named(
             ((name, cells[name][1]) for name in cells if (cells[name][0], name) not in self.written), "steady"
         )
-        if not _is_users(function):
-            return {"(name)": _public_name(function, code.co_qualname), **closed}
+        if not is_users(function):
+            return {"(name)": public_name(function, code.co_qualname), **closed}
         names = bytecode.names(code)
         used = [
             (name, self.referent(function.__globals__[name], function, names))
@@ -243,11 +218,11 @@ class _Walk:
 
     def referent(self, obj: Any, user: types.FunctionType, names: set[str]) -> Any:
         """Something global that a function reads. Other people's installed packages count by name alone."""
-        if isinstance(obj, types.ModuleType | types.FunctionType | type) and _package(obj) != _package(user):
-            home = getattr(sys.modules.get(_package(obj)), "__file__", None) or ""
-            if _is_users(obj) and ("site-packages" in home or "dist-packages" in home):
-                return f"{_package(obj)}.{obj.__name__}"
-        if isinstance(obj, types.ModuleType) and _is_users(obj):
+        if isinstance(obj, types.ModuleType | types.FunctionType | type) and is_users(obj):
+            package = package_of(obj)
+            if package != package_of(user) and is_installed(sys.modules.get(package)):
+                return f"{package}.{obj.__name__}"
+        if isinstance(obj, types.ModuleType) and is_users(obj):
             members = sorted(name for name in names & vars(obj).keys() if (id(obj), name) not in self.written)
             return [self.referent(vars(obj)[name], user, names - {name}) for name in members]
         return [self.value(obj, "steady"), self.value(list(obj), "steady") if self.is_fixed_dict(obj) else None]
@@ -257,9 +232,9 @@ class _Walk:
 
     def note_writes(self, function: Any, given: Mapping[str, Any], rebinding: bool = True) -> None:
         """Remember the variables that `function` assigns to and the containers that it changes."""
-        if not isinstance(function, types.FunctionType) or _package(function) in _OURS:
+        if not isinstance(function, types.FunctionType) or package_of(function) in OURS:
             return
-        code, cells = function.__code__, _cells(function)
+        code, cells = function.__code__, cells_of(function)
         defaults = zip(
             reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False
         )
@@ -281,62 +256,3 @@ class _Walk:
 def _is_compiled_adf(obj: Any) -> bool:
     """`gp.compileADF` leaves the last individual's functions in a primitive set's context."""
     return getattr(obj, "__globals__", {}).get("__builtins__", ()) is None
-
-
-def _module(obj: Any) -> str:
-    if isinstance(obj, types.FunctionType):  # functools.wraps copies __module__; the globals tell the true one
-        return str(obj.__globals__.get("__name__"))
-    return str(obj.__name__ if isinstance(obj, types.ModuleType) else getattr(obj, "__module__", None))
-
-
-def _package(obj: Any) -> str:
-    return _module(obj).partition(".")[0]
-
-
-def _is_users(obj: Any) -> bool:
-    return _package(obj) not in _OURS and _package(obj) not in _LIBRARIES
-
-
-def _public_name(obj: Any, name: str) -> str:
-    home = _module(obj) if _package(obj) == "deap" else _package(obj)  # DEAP uses some names twice
-    return name if home in _OURS else f"{home}.{name}"
-
-
-def _has_other_arguments(obj: Any) -> bool:
-    """Whether a dataclass is made from more than its fields, through an InitVar or a subclass's own __init__."""
-    return not inspect.signature(type(obj)).parameters.keys() <= {field.name for field in dataclasses.fields(obj)}
-
-
-def _attributes(obj: Any) -> dict[str, Any]:
-    slots = (
-        name
-        for kind in type(obj).__mro__
-        if "__slots__" in vars(kind)
-        for name, member in vars(kind).items()
-        if inspect.ismemberdescriptor(member)
-    )
-    return {**{name: getattr(obj, name) for name in slots if hasattr(obj, name)}, **getattr(obj, "__dict__", {})}
-
-
-def _functions_of(member: Any) -> list[types.FunctionType]:
-    """The functions behind a method, static method, class method or property."""
-    parts: list[Any] = [member.func if isinstance(member, functools.cached_property) else member]
-    if isinstance(member, staticmethod | classmethod):
-        parts = [member.__func__]
-    elif isinstance(member, property):
-        parts = [member.fget, member.fset]
-    return [part for part in parts if isinstance(part, types.FunctionType)]
-
-
-def _methods(kind: type, only: str | None = None) -> list[types.FunctionType]:
-    members = (member for parent in kind.__mro__ for name, member in vars(parent).items() if only in (None, name))
-    return [function for member in members for function in _functions_of(member)]
-
-
-def _cells(function: types.FunctionType) -> dict[str, tuple[int, Any]]:
-    """The id and the content of each cell of a closure that has been filled."""
-    cells = {}
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        with contextlib.suppress(ValueError):
-            cells[name] = id(cell), cell.cell_contents
-    return cells

@@ -1,4 +1,4 @@
-"""Reads a function's bytecode for `deapx.fingerprint`: what it does, what it refers to, and what it writes to.
+"""Reads a function's bytecode: what it does, what it refers to, and what it writes to.
 
 Bytecode is what really runs. Source text may have been edited since it was loaded, and a prompt keeps none.
 """

@@ -1,10 +1,11 @@
-"""A run has the process's random generators to itself."""
+"""The process's global random generators, which a run has to itself."""
 
 import contextlib
 import gc
 import random
 import threading
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -30,3 +31,9 @@ def exclusive(seed: int | None) -> Iterator[None]:
             if seed is not None:
                 random.setstate(python)
                 np.random.set_state(numpy)
+
+
+def global_generators() -> list[Any]:
+    """Those behind `random` and `numpy.random`. A pickle must refer to them: a copy would not follow a run's seed."""
+    draws: list[Any] = [random.uniform, np.random.uniform]
+    return [draw.__self__ for draw in draws]

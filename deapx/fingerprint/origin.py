@@ -1,0 +1,34 @@
+"""Whose code something is: deapx's, a library's or the user's."""
+
+import sys
+import types
+from typing import Any
+
+OURS = {"deapx", "deapx_plugins", "deapx_problems"}
+STANDARD = sys.stdlib_module_names - {"__main__"}
+_LIBRARIES = {"deap", "numpy", "scipy", "pandas", "sklearn", "numba", "sympy", "pluggy", *STANDARD}
+
+
+def _module(obj: Any) -> str:
+    if isinstance(obj, types.FunctionType):  # functools.wraps copies __module__; the globals tell the true one
+        return str(obj.__globals__.get("__name__"))
+    return str(obj.__name__ if isinstance(obj, types.ModuleType) else getattr(obj, "__module__", None))
+
+
+def package_of(obj: Any) -> str:
+    return _module(obj).partition(".")[0]
+
+
+def is_users(obj: Any) -> bool:
+    return package_of(obj) not in OURS and package_of(obj) not in _LIBRARIES
+
+
+def public_name(obj: Any, name: str) -> str:
+    home = _module(obj) if package_of(obj) == "deap" else package_of(obj)  # DEAP uses some names twice
+    return name if home in OURS else f"{home}.{name}"
+
+
+def is_installed(module: object) -> bool:
+    """Whether a module lies among the installed packages, and so is not being edited."""
+    file = getattr(module, "__file__", None) or ""
+    return "site-packages" in file or "dist-packages" in file

@@ -1,0 +1,60 @@
+"""Which of a toolbox's operators a run uses, and how many parents each takes."""
+
+from collections.abc import Iterable, Mapping
+
+from deapx.encodings.base import Operator, Toolbox
+from deapx.engine.scorer import unwrapped
+from deapx.errors import OptionError, check_count
+from deapx.runner.variation import Variation
+from deapx.signatures import required_arguments
+from deapx.wording import suggestion
+
+# What DEAP's operators take besides their parents.
+_SETTINGS = {"alpha", "eta", "expr", "indpb", "low", "mode", "mu", "pset", "sigma", "termpb", "up"}
+_NOT_OPERATORS = {"clone", "map", "evaluate", "select", "population", "individual"}
+
+
+def variations(
+    toolbox: Toolbox, operators: Iterable[str] | Mapping[str, int] | None, only_mutations: bool, controller: object
+) -> list[Variation]:
+    """The operators of a run: those given, or else the toolbox's defaults and any others that the controller names."""
+    known = getattr(toolbox, "parents", {})
+    if operators is None:
+        operators = [name for name in getattr(toolbox, "operators", ("mate", "mutate")) if hasattr(toolbox, name)]
+        if only_mutations:
+            operators = [*getattr(toolbox, "mutations", (name for name in operators if name != "mate"))]
+            if controller is not None and len(operators) < 2:  # give it something to choose from
+                operators += [name for name, parents in known.items() if parents == 1]
+        named = getattr(controller, "named_operators", ())
+        operators += [name for name in named if hasattr(toolbox, name) and name not in _NOT_OPERATORS]
+    if isinstance(operators, str):
+        operators = [name.strip() for name in operators.split(",")]
+    result = []
+    for name in dict.fromkeys(operators):
+        if not callable(getattr(toolbox, str(name), None)) or name in _NOT_OPERATORS:
+            aliases = known or (alias for alias in vars(toolbox) if alias not in _NOT_OPERATORS)
+            raise OptionError(f"The toolbox has no operator {name!r}. {suggestion(str(name), aliases)}")
+        parents = operators[name] if isinstance(operators, Mapping) else known.get(name) or _parents(toolbox, name)
+        if check_count(f"The number of parents of {name}", parents) > 1 and only_mutations:
+            raise OptionError(f"{name} takes {parents} parents, and a hill climber has one solution. Use mutations.")
+        result.append(Variation(toolbox, name, parents))
+    if not result:
+        raise OptionError("There is no operator to breed with. Register `mutate`, or name yours in operators=[...].")
+    return result
+
+
+def _parents(toolbox: Toolbox, name: str) -> int:
+    """The number of arguments that the operator still needs."""
+    function = getattr(toolbox, name)
+    if isinstance(operator := unwrapped(function), Operator):
+        return operator.parents
+    if name in ("mate", "mutate"):
+        return 2 if name == "mate" else 1
+    needed = required_arguments(function)
+    if not needed:
+        raise OptionError(f"Cannot tell how many parents {name} takes. Say so: operators={{{name!r}: 2, ...}}.")
+    if len(needed) > 1 and (unbound := [each for each in needed if each in _SETTINGS]):
+        raise OptionError(
+            f"{name} still needs {', '.join(unbound)}: toolbox.register({name!r}, ..., {unbound[0]}=...)."
+        )
+    return len(needed)
