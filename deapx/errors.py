@@ -36,6 +36,11 @@ class StorageError(DeapxError):
     """A checkpoint, study or model file that is damaged, from other settings, or cannot be written."""
 
 
+def is_interrupt(error: BaseException) -> bool:
+    """Compiled code that is interrupted while it calls Python passes Ctrl-C on as the cause of a SystemError."""
+    return isinstance(error.__cause__ if isinstance(error, SystemError) else error, KeyboardInterrupt)
+
+
 def check_count(name: str, value: object, least: int = 1, most: float = math.inf) -> int:
     """`value` as an int, if it is a whole number in the range."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:

@@ -2,30 +2,6 @@
 
 import deapx
 
-from . import (
-    admission,
-    ant,
-    brazil,
-    concrete,
-    dow,
-    f50,
-    heart,
-    housing,
-    keijzer6,
-    mcd,
-    movl,
-    multiplexer,
-    pagie1,
-    parity,
-    quartic,
-    seg,
-    tower,
-    vladislavleva4,
-    vowel,
-    wav,
-    wine,
-    yeast,
-)
 from .admission import Admission
 from .ant import Ant
 from .brazil import Brazil
@@ -78,9 +54,9 @@ __all__ = [
 
 @deapx.hookimpl
 def deapx_register(registry: deapx.Registry) -> None:
-    generated = vladislavleva4, pagie1, keijzer6, quartic, parity, multiplexer, ant
-    regression = dow, tower, housing, f50, admission, concrete, wine
-    classification = heart, brazil, mcd, movl, seg, vowel, wav, yeast
-    for script in (*generated, *regression, *classification):
-        script.deapx_register(registry)
+    generated = Vladislavleva4, Pagie1, Keijzer6, Quartic, Parity, Multiplexer, Ant
+    regression = Dow, Tower, Housing, F50, Admission, Concrete, Wine
+    classification = Heart, Brazil, MCD3, MCD10, MOVL, SEG, Vowel, WAV, Yeast
+    for problem in (*generated, *regression, *classification):
+        registry.add_problem(problem.__name__.lower(), problem)
     registry.add_problem("table", deapx.table_problem)

@@ -1,15 +1,13 @@
-"""Chance of admission to graduate school from 7 scores.
-
-From Acharya, Armaan and Antony (2019). The file's serial number is left out.
-"""
-
 import deapx
 
 SOURCE = "https://raw.githubusercontent.com/srinivasav22/Graduate-Admission-Prediction/aef2c3920fa855d318a5d81e6c94337b3bbd6bbb"
 
 
 class Admission(deapx.RemoteRegression):
-    """Chance of admission to graduate school from 7 scores."""
+    """Chance of admission to graduate school from 7 scores.
+
+    From Acharya, Armaan and Antony (2019). The file's serial number is left out.
+    """
 
     data = deapx.RemoteTable(
         "admission/Admission_Predict_Ver1.1.csv",
@@ -20,10 +18,5 @@ class Admission(deapx.RemoteRegression):
     )
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("admission", Admission)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "admission")
+    deapx.main("run", f"{__file__}:Admission")

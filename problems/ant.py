@@ -47,10 +47,5 @@ class Ant(deapx.Trail):
         super().__init__(pellets, len(rows), steps, name="ant")
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("ant", Ant)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "ant")
+    deapx.main("run", f"{__file__}:Ant")

@@ -1,15 +1,13 @@
-"""Burnt or unburnt land in Brazil, from 7 bands of Landsat 8.
-
-From Cabral, Silva, Silva, Vanneschi and Vasconcelos (2018), doi:10.1016/j.isprsjprs.2018.05.007.
-"""
-
 import deapx
 
 SOURCE = "https://raw.githubusercontent.com/jespb/RSJ_21/76480e15ccacf49622e44031bf8385c379a011f6"
 
 
 class Brazil(deapx.RemoteClassification):
-    """Burnt or unburnt land in Brazil, from 7 bands of Landsat 8."""
+    """Burnt or unburnt land in Brazil, from 7 bands of Landsat 8.
+
+    From Cabral, Silva, Silva, Vanneschi and Vasconcelos (2018), doi:10.1016/j.isprsjprs.2018.05.007.
+    """
 
     data = deapx.RemoteTable(
         "brazil/brazil2.csv",
@@ -19,10 +17,5 @@ class Brazil(deapx.RemoteClassification):
     )
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("brazil", Brazil)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "brazil")
+    deapx.main("run", f"{__file__}:Brazil")

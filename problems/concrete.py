@@ -1,8 +1,3 @@
-"""Compressive strength of concrete from its mix and age.
-
-From I-Cheng Yeh (1998). This copy has fewer digits than the workbook at UCI.
-"""
-
 import deapx
 
 SOURCE = (
@@ -11,7 +6,10 @@ SOURCE = (
 
 
 class Concrete(deapx.RemoteRegression):
-    """Compressive strength of concrete from its mix and age."""
+    """Compressive strength of concrete from its mix and age.
+
+    From I-Cheng Yeh (1998). This copy has fewer digits than the workbook at UCI.
+    """
 
     data = deapx.RemoteTable(
         "concrete/concrete.csv",
@@ -21,10 +19,5 @@ class Concrete(deapx.RemoteRegression):
     )
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("concrete", Concrete)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "concrete")
+    deapx.main("run", f"{__file__}:Concrete")

@@ -1,16 +1,14 @@
-"""Dow Chemical's process data: 57 inputs, with a fixed split.
-
-Credited to Arthur Kordon of Dow Chemical, for the symbolic regression competition at EvoStar 2010. The 747 training and
-319 test rows are PonyGE2's.
-"""
-
 import deapx
 
 SOURCE = "https://raw.githubusercontent.com/PonyGE/PonyGE2/f337171708a07e028587ac5ec3537e051691daf7"
 
 
 class Dow(deapx.PresplitRegression):
-    """Dow Chemical's process data: 57 inputs, with a fixed split."""
+    """Dow Chemical's process data: 57 inputs, with a fixed split.
+
+    Credited to Arthur Kordon of Dow Chemical, for the symbolic regression competition at EvoStar 2010. The 747 training
+    and 319 test rows are PonyGE2's.
+    """
 
     train_data = deapx.RemoteTable(
         "dow/Train.csv",
@@ -24,10 +22,5 @@ class Dow(deapx.PresplitRegression):
     )
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("dow", Dow)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "dow")
+    deapx.main("run", f"{__file__}:Dow")

@@ -1,16 +1,14 @@
-"""Oral bioavailability of drugs from 241 molecular descriptors.
-
-From Archetti, Lanzeni, Messina and Vanneschi (2007) and Silva and Vanneschi (2009). There are 359 rows. The 252 that
-Batista, Rodrigues and Silva (2019) list are probably the training rows alone.
-"""
-
 import deapx
 
 SOURCE = "https://raw.githubusercontent.com/lspector/Clojush/e2c9d8c830715f7d1e644f6205c192b9e5ceead2"
 
 
 class F50(deapx.RemoteRegression):
-    """Oral bioavailability of drugs from 241 molecular descriptors."""
+    """Oral bioavailability of drugs from 241 molecular descriptors.
+
+    From Archetti, Lanzeni, Messina and Vanneschi (2007) and Silva and Vanneschi (2009). There are 359 rows. The 252
+    that Batista, Rodrigues and Silva (2019) list are probably the training rows alone.
+    """
 
     data = deapx.RemoteTable(
         "f50/bioavailability.txt",
@@ -20,10 +18,5 @@ class F50(deapx.RemoteRegression):
     )
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("f50", F50)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "f50")
+    deapx.main("run", f"{__file__}:F50")

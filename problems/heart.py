@@ -1,17 +1,15 @@
-"""Heart disease or none, from 13 clinical findings.
-
-From the Statlog project, after Robert Detrano's Cleveland data. The file is the copy that the authors of M3GP used. Its
-tenth input, oldpeak, has lost its decimal point, so that 2.4 reads 24. That is left as it is, to keep results
-comparable with theirs.
-"""
-
 import deapx
 
 SOURCE = "https://raw.githubusercontent.com/LuisMuDe/M3GP_Classification/58058aff135d6e1f338216991c721a4068e91911"
 
 
 class Heart(deapx.RemoteClassification):
-    """Heart disease or none, from 13 clinical findings."""
+    """Heart disease or none, from 13 clinical findings.
+
+    From the Statlog project, after Robert Detrano's Cleveland data. The file is the copy that the authors of M3GP used.
+    Its tenth input, oldpeak, has lost its decimal point, so that 2.4 reads 24. That is left as it is, to keep results
+    comparable with theirs.
+    """
 
     data = deapx.RemoteTable(
         "heart/heart.txt",
@@ -21,10 +19,5 @@ class Heart(deapx.RemoteClassification):
     )
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("heart", Heart)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "heart")
+    deapx.main("run", f"{__file__}:Heart")

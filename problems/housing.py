@@ -1,16 +1,14 @@
-"""Boston house prices: 13 inputs, with a fixed split.
-
-From Harrison and Rubinfeld (1978), by way of Luís Torgo's copy and PonyGE2's split. The column B is derived from race.
-The set is here to repeat published experiments: do not use it to value homes.
-"""
-
 import deapx
 
 SOURCE = "https://raw.githubusercontent.com/PonyGE/PonyGE2/f337171708a07e028587ac5ec3537e051691daf7"
 
 
 class Housing(deapx.PresplitRegression):
-    """Boston house prices: 13 inputs, with a fixed split."""
+    """Boston house prices: 13 inputs, with a fixed split.
+
+    From Harrison and Rubinfeld (1978), by way of Luís Torgo's copy and PonyGE2's split. The column B is derived from
+    race. The set is here to repeat published experiments: do not use it to value homes.
+    """
 
     train_data = deapx.RemoteTable(
         "housing/Train.csv",
@@ -26,10 +24,5 @@ class Housing(deapx.PresplitRegression):
     )
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("housing", Housing)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "housing")
+    deapx.main("run", f"{__file__}:Housing")

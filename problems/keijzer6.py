@@ -14,10 +14,5 @@ class Keijzer6(deapx.Regression):
         super().__init__(x[:50], y[:50], test=(x, y), linear_scaling=linear_scaling, grammar=grammar, name="keijzer6")
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("keijzer6", Keijzer6)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "keijzer6")
+    deapx.main("run", f"{__file__}:Keijzer6")

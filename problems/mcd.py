@@ -31,11 +31,5 @@ class MCD10(deapx.RemoteClassification):
     )
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("mcd3", MCD3)
-    registry.add_problem("mcd10", MCD10)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "mcd3")
+    deapx.main("run", f"{__file__}:MCD3")

@@ -1,15 +1,13 @@
-"""Hand movements of Brazilian sign language: 15 classes, 90 inputs.
-
-From Dias, Peres and Biscaro (2009). The file is the copy that the authors of M3GP used.
-"""
-
 import deapx
 
 SOURCE = "https://raw.githubusercontent.com/LuisMuDe/M3GP_Classification/58058aff135d6e1f338216991c721a4068e91911"
 
 
 class MOVL(deapx.RemoteClassification):
-    """Hand movements of Brazilian sign language: 15 classes, 90 inputs."""
+    """Hand movements of Brazilian sign language: 15 classes, 90 inputs.
+
+    From Dias, Peres and Biscaro (2009). The file is the copy that the authors of M3GP used.
+    """
 
     data = deapx.RemoteTable(
         "movl/movl.txt",
@@ -19,10 +17,5 @@ class MOVL(deapx.RemoteClassification):
     )
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("movl", MOVL)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "movl")
+    deapx.main("run", f"{__file__}:MOVL")

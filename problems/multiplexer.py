@@ -15,10 +15,5 @@ class Multiplexer(deapx.Boolean):
         super().__init__(X, y, primitives=["and", "or", "not", "if"], name="multiplexer")
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("multiplexer", Multiplexer)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "multiplexer")
+    deapx.main("run", f"{__file__}:Multiplexer")

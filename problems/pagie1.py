@@ -17,10 +17,5 @@ class Pagie1(deapx.Regression):
         super().__init__(*train, test=test, linear_scaling=linear_scaling, grammar=grammar, name="pagie1")
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("pagie1", Pagie1)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "pagie1")
+    deapx.main("run", f"{__file__}:Pagie1")

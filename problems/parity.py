@@ -11,10 +11,5 @@ class Parity(deapx.Boolean):
         super().__init__(X, X.sum(axis=1) % 2 == 0, primitives=["and", "or", "nand", "nor"], name="parity")
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("parity", Parity)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "parity")
+    deapx.main("run", f"{__file__}:Parity")

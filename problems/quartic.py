@@ -14,10 +14,5 @@ class Quartic(deapx.Regression):
         super().__init__(x, y, primitives=primitives, constants=None, linear_scaling=linear_scaling, name="quartic")
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("quartic", Quartic)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "quartic")
+    deapx.main("run", f"{__file__}:Quartic")

@@ -1,16 +1,14 @@
-"""Segments of outdoor images: 7 classes, 19 inputs.
-
-From the Vision Group at the University of Massachusetts, donated by Carla Brodley. The file is the copy that the
-authors of M3GP used. It keeps about five digits, and its third input never varies.
-"""
-
 import deapx
 
 SOURCE = "https://raw.githubusercontent.com/LuisMuDe/M3GP_Classification/58058aff135d6e1f338216991c721a4068e91911"
 
 
 class SEG(deapx.RemoteClassification):
-    """Segments of outdoor images: 7 classes, 19 inputs."""
+    """Segments of outdoor images: 7 classes, 19 inputs.
+
+    From the Vision Group at the University of Massachusetts, donated by Carla Brodley. The file is the copy that the
+    authors of M3GP used. It keeps about five digits, and its third input never varies.
+    """
 
     data = deapx.RemoteTable(
         "seg/seg.txt",
@@ -20,10 +18,5 @@ class SEG(deapx.RemoteClassification):
     )
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("seg", SEG)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "seg")
+    deapx.main("run", f"{__file__}:SEG")

@@ -1,16 +1,14 @@
-"""Measurements from a distillation tower: 5 inputs, tested by extrapolation.
-
-From Vladislavleva, Smits and den Hertog (2009), in James McDermott's five-input split. The inputs are scaled and the
-target is not. The test rows lie outside the region of the training rows, so expect a much larger error there.
-"""
-
 import deapx
 
 SOURCE = "https://raw.githubusercontent.com/PonyGE/PonyGE2/f337171708a07e028587ac5ec3537e051691daf7"
 
 
 class Tower(deapx.PresplitRegression):
-    """Measurements from a distillation tower: 5 inputs, tested by extrapolation."""
+    """Measurements from a distillation tower: 5 inputs, tested by extrapolation.
+
+    From Vladislavleva, Smits and den Hertog (2009), in James McDermott's five-input split. The inputs are scaled and
+    the target is not. The test rows lie outside the region of the training rows, so expect a much larger error there.
+    """
 
     train_data = deapx.RemoteTable(
         "tower/Train.txt",
@@ -24,10 +22,5 @@ class Tower(deapx.PresplitRegression):
     )
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("tower", Tower)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "tower")
+    deapx.main("run", f"{__file__}:Tower")

@@ -16,10 +16,5 @@ class Vladislavleva4(deapx.Regression):
         super().__init__(*train, test=test, linear_scaling=linear_scaling, grammar=grammar, name="vladislavleva4")
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("vladislavleva4", Vladislavleva4)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "vladislavleva4")
+    deapx.main("run", f"{__file__}:Vladislavleva4")

@@ -1,16 +1,14 @@
-"""Spoken vowels: 11 classes, 13 inputs.
-
-From David Deterding, in Peter Turney's version. The file is the copy that the authors of M3GP used. The first three
-inputs are no measurements: they give the original split, the speaker and the speaker's sex.
-"""
-
 import deapx
 
 SOURCE = "https://raw.githubusercontent.com/LuisMuDe/M3GP_Classification/58058aff135d6e1f338216991c721a4068e91911"
 
 
 class Vowel(deapx.RemoteClassification):
-    """Spoken vowels: 11 classes, 13 inputs."""
+    """Spoken vowels: 11 classes, 13 inputs.
+
+    From David Deterding, in Peter Turney's version. The file is the copy that the authors of M3GP used. The first three
+    inputs are no measurements: they give the original split, the speaker and the speaker's sex.
+    """
 
     data = deapx.RemoteTable(
         "vowel/vowel.txt",
@@ -20,10 +18,5 @@ class Vowel(deapx.RemoteClassification):
     )
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("vowel", Vowel)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "vowel")
+    deapx.main("run", f"{__file__}:Vowel")

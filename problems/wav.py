@@ -1,16 +1,14 @@
-"""Noisy waveforms: 3 classes, 40 inputs.
-
-From Breiman, Friedman, Olshen and Stone (1984), donated by David Aha. The file is the copy that the authors of M3GP
-used.
-"""
-
 import deapx
 
 SOURCE = "https://raw.githubusercontent.com/LuisMuDe/M3GP_Classification/58058aff135d6e1f338216991c721a4068e91911"
 
 
 class WAV(deapx.RemoteClassification):
-    """Noisy waveforms: 3 classes, 40 inputs."""
+    """Noisy waveforms: 3 classes, 40 inputs.
+
+    From Breiman, Friedman, Olshen and Stone (1984), donated by David Aha. The file is the copy that the authors of M3GP
+    used.
+    """
 
     data = deapx.RemoteTable(
         "wav/wav.txt",
@@ -20,10 +18,5 @@ class WAV(deapx.RemoteClassification):
     )
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("wav", WAV)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "wav")
+    deapx.main("run", f"{__file__}:WAV")

@@ -1,16 +1,14 @@
-"""Where in a yeast cell a protein sits: 10 classes, 8 inputs.
-
-From Kenta Nakai, donated by Paul Horton. The file is the copy that the authors of M3GP used. The rarest class has only
-five rows.
-"""
-
 import deapx
 
 SOURCE = "https://raw.githubusercontent.com/LuisMuDe/M3GP_Classification/58058aff135d6e1f338216991c721a4068e91911"
 
 
 class Yeast(deapx.RemoteClassification):
-    """Where in a yeast cell a protein sits: 10 classes, 8 inputs."""
+    """Where in a yeast cell a protein sits: 10 classes, 8 inputs.
+
+    From Kenta Nakai, donated by Paul Horton. The file is the copy that the authors of M3GP used. The rarest class has
+    only five rows.
+    """
 
     data = deapx.RemoteTable(
         "yeast/yeast.txt",
@@ -20,10 +18,5 @@ class Yeast(deapx.RemoteClassification):
     )
 
 
-@deapx.hookimpl
-def deapx_register(registry: deapx.Registry) -> None:
-    registry.add_problem("yeast", Yeast)
-
-
 if __name__ == "__main__":
-    deapx.main("run", "yeast")
+    deapx.main("run", f"{__file__}:Yeast")

@@ -1,29 +1,20 @@
 """`deapx fit`."""
 
-import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from deapx.cli.run import print_json
+from deapx.cli.output import check_outputs, print_json, print_notes
+from deapx.cli.reading import Decimal, Encoding, Footer, Header, Missing, Separator, Sheet, Text, reading_options
 from deapx.errors import OptionError
-
-Separator = Annotated[str | None, Option(help="Between cells: one character, tab or space. Sniffed by default.")]
-Decimal = Annotated[list[str] | None, Option(help="The decimal mark, . or , or COLUMN=MARK for one. Repeatable.")]
-Header = Annotated[int | None, Option(help="The line with the names, counted from 1, or 0 for none.")]
-Footer = Annotated[int | None, Option(help="How many rows at the end are not data.")]
-Missing = Annotated[list[str] | None, Option(help="A cell that means no value, such as -999. Repeatable.")]
-Text = Annotated[list[str] | None, Option(help="A column to read as categories. Repeatable.")]
-Encoding = Annotated[str | None, Option(help="Of the text, such as cp1252. Detected by default.")]
-Sheet = Annotated[str | None, Option(help="The name of a worksheet.")]
 
 _EXPORTS = {".py": "numpy", ".tex": "latex"}
 
 
 def fit(
-    table: Annotated[Path, Argument(help="CSV, TSV, white-space text, xlsx or Parquet.")],
+    table: Annotated[Path, Argument(help="CSV, TSV, white-space text, a workbook (xlsx, xls, ods) or Parquet.")],
     target: Annotated[str | None, Option(help="The column to predict. By default the last.")] = None,
     out: Annotated[Path | None, Option(help="Save the model here, as JSON.")] = None,
     export: Annotated[list[Path] | None, Option(help="Also write a .py (NumPy) or .tex file. Repeatable.")] = None,
@@ -89,39 +80,3 @@ def fit(
         write_file(path, getattr(result.model, _EXPORTS[path.suffix])().rstrip() + "\n")
     if result.interrupted:
         raise typer.Exit(130)
-
-
-def reading_options(
-    separator: str | None,
-    decimal: list[str] | None,
-    header: int | None,
-    footer: int | None,
-    missing: list[str] | None,
-    text: list[str] | None,
-    encoding: str | None,
-    sheet: str | None,
-) -> dict[str, Any]:
-    """The flags as arguments of `read_table`."""
-    marks = {column: mark for column, _, mark in (each.rpartition("=") for each in decimal or ())}
-    if "" in marks and len(marks) > 1:
-        raise OptionError("Give --decimal either one mark for all columns, or COLUMN=MARK for each.")
-    layout = {"separator": separator, "header": header, "footer": footer, "encoding": encoding, "sheet": sheet}
-    return {**layout, "decimal": marks.get("", marks or None), "missing": missing or (), "text": text or ()}
-
-
-def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    """Refuse, before any work, to write over an input or twice to one file."""
-    taken = [path for path in inputs if path is not None]
-    for output in filter(None, outputs):
-        for other in taken:
-            if output.resolve() == other.resolve() or (output.exists() and other.exists() and output.samefile(other)):
-                raise OptionError(f"Writing {output} would destroy {other}. Choose another name.")
-        taken.append(output)
-
-
-def print_notes(notes: list[str]) -> None:
-    """On standard error, so that they reach the user and not a pipe."""
-    from deapx.wording import printable
-
-    for note in notes:
-        print(f"Note: {printable(note)}", file=sys.stderr)

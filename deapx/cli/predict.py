@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from deapx.cli import fit
+from deapx.cli.output import check_outputs, print_notes
+from deapx.cli.reading import Decimal, Encoding, Footer, Header, Missing, Separator, Sheet, Text, reading_options
 
 
 def predict(
@@ -14,14 +15,14 @@ def predict(
     table: Annotated[Path, Argument(help="A table with the columns that the formula uses, in any order.")],
     out: Annotated[Path | None, Option(help="Write the CSV here, and not to the terminal.")] = None,
     keep: Annotated[list[str] | None, Option(help="A column to copy, such as an identifier. Repeatable.")] = None,
-    separator: fit.Separator = None,
-    decimal: fit.Decimal = None,
-    header: fit.Header = None,
-    footer: fit.Footer = None,
-    missing: fit.Missing = None,
-    text: fit.Text = None,
-    encoding: fit.Encoding = None,
-    sheet: fit.Sheet = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    header: Header = None,
+    footer: Footer = None,
+    missing: Missing = None,
+    text: Text = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
 ) -> None:
     """Print a saved model's prediction for each row of a table, as CSV. Columns are matched by name.
 
@@ -32,11 +33,11 @@ def predict(
     from deapx.estimators.tables import predict_table
     from deapx.storage import write_file
 
-    fit.check_outputs([out], [model, table])
+    check_outputs([out], [model, table])
     notes: list[str] = []
-    reading = fit.reading_options(separator, decimal, header, footer, missing, text, encoding, sheet)
+    reading = reading_options(separator, decimal, header, footer, missing, text, encoding, sheet)
     predictions = predict_table(SymbolicModel.load(model), table, keep or (), reading, notes)
-    fit.print_notes(notes)
+    print_notes(notes)
     content = as_csv(predictions)
     if out is None:
         sys.stdout.write(content)

@@ -1,7 +1,6 @@
 """The progress bar of `deapx run`."""
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+from tqdm import tqdm
 
 from deapx.hookspecs import hookimpl
 from deapx.runner.state import Run
@@ -11,23 +10,20 @@ class ProgressBar:
     reads_births = False
     checkpointed = False
 
-    def __init__(self) -> None:
-        columns = BarColumn(), TimeRemainingColumn(), TextColumn("{task.description}")
-        self.progress = Progress(*columns, console=Console(stderr=True), transient=True)
-        self.task = self.progress.add_task("", total=None)
-
     @hookimpl
     def deapx_run_start(self) -> None:
-        self.progress.start()
+        self.bar = tqdm(total=1, bar_format="{bar:30} {remaining} left, {desc}", miniters=0, leave=False)
 
     @hookimpl
     def deapx_after_generation(self, run: Run) -> None:
         limits = run.limits
         spans = (run.evaluations, limits.budget), (run.generation, limits.generations), (run.seconds, limits.seconds)
-        share = max(done / most for done, most in spans if most)
-        text = f"generation {run.generation}, {run.evaluations:,} evaluations, best {run.best.fitness.values[0]:.5g}"
-        self.progress.update(self.task, description=text, completed=share, total=1 if share else None)
+        share = max((done / most for done, most in spans if most), default=0)
+        best = run.best.fitness.values[0]
+        text = f"generation {run.generation}, {run.evaluations:,} evaluations, best {best:.5g}"
+        self.bar.set_description_str(text, refresh=not run.generation)
+        self.bar.update(min(share, 1) - self.bar.n)
 
     @hookimpl
     def deapx_run_end(self) -> None:
-        self.progress.stop()
+        self.bar.close()

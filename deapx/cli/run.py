@@ -1,6 +1,5 @@
 """`deapx run`."""
 
-import json
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,6 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
+from deapx.cli.output import print_json
 from deapx.specs import apply_target
 
 
@@ -37,8 +37,7 @@ def run(
 
     import deapx
 
-    registry = deapx.default_registry()
-    watchers = [registry.create("controller", plugin) for plugin in plugins or ()]
+    watchers: list[object] = [*(plugins or ())]
     if sys.stderr.isatty() and not verbose:
         from deapx.cli.progress import ProgressBar
 
@@ -76,8 +75,3 @@ def _show(result: Any, as_json: bool) -> None:
         print_json(result.summary())
     else:
         print(result)
-
-
-def print_json(data: object) -> None:
-    """JSON has no infinity, so that becomes null."""
-    print(json.dumps(json.loads(json.dumps(data), parse_constant=lambda _: None)))

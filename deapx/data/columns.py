@@ -1,28 +1,34 @@
 """`Columns`: how a table becomes a matrix of floats, learnt from the training rows and kept with the model."""
 
-import dataclasses
 import re
-import sys
 import warnings
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, Self, TypedDict
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from deapx.data.cells import MARKS
 from deapx.data.conversion import Conversion
-from deapx.data.features import MAX_LEVELS, Category, Number, learn
+from deapx.data.features import Category, Number, learn
 from deapx.data.names import Finder, distinct, nearest, positional
-from deapx.errors import DataError, StorageError
+from deapx.errors import DataError
 from deapx.wording import counted, named
 
-_READING = {"columns": [str], "separator": str, "missing": [str], "marks": [str], "decimals": {str}, "units": {str}}
-_NUMBER = {"column": str, "fill": float}
-_CATEGORY = {"column": str, "levels": [str], "paired": bool, "verbatim": bool}
-UNREAD: dict[str, Any] = {"columns": [], "separator": "", "missing": [], "marks": [], "decimals": {}, "units": {}}
+
+class Reading(TypedDict):
+    """How a file was read: its columns, the cells that meant no value, its decimal marks, and units by column."""
+
+    columns: list[str]
+    separator: str
+    missing: list[str]
+    marks: list[Literal[".", ","]]
+    decimals: dict[str, Literal[".", ","]]
+    units: dict[str, str]
+
+
+UNREAD = Reading(columns=[], separator="", missing=[], marks=[], decimals={}, units={})
 
 
 @dataclass(frozen=True)
@@ -39,12 +45,12 @@ class Columns:
     inputs: list[str]
     features: list[Number | Category]
     notes: list[str]
-    reading: dict[str, Any] = field(repr=False)
+    reading: Reading = field(repr=False)
 
     @classmethod
     def fit(cls, frame: Any) -> Self:
         """Learn from the training rows: a DataFrame without the target, or a matrix."""
-        series, attrs = _series(frame)
+        series = _series(frame := _as_frame(frame))
         notes: list[str] = []
         features, left_out = [], defaultdict(list)
         for name, values in series.items():
@@ -59,7 +65,7 @@ class Columns:
         reasons = [f"Left out {named(names)}: {reason}." for reason, names in left_out.items()]
         if not features:
             raise DataError(" ".join(["No column can serve as an input.", *reasons]))
-        return cls(list(series), features, list(dict.fromkeys(reasons + notes)), attrs.get("reading", UNREAD))
+        return cls(list(series), features, list(dict.fromkeys(reasons + notes)), frame.attrs.get("reading", UNREAD))
 
     @property
     def names(self) -> list[str]:
@@ -77,15 +83,13 @@ class Columns:
         Sentences on filled cells and unseen categories are appended to `notes`. Without that list, what the training
         table did not have as well comes as a warning.
         """
-        series, attrs = _series(frame)
-        if attrs.get("header") is False and list(series) == positional(len(series)):
-            series = dict(zip(self.names_by_position(len(series)), series.values(), strict=True))
+        series = _series(frame := self.with_names(frame))
         sources = self._match(list(series))
         if absent := [name for name in self.used if name not in sources]:
             spare = [name for name in series if name not in sources.values()]
             advice = nearest(absent[0], spare).replace("The columns", "Its other columns") if spare else ""
             raise DataError(f"The table lacks {named(absent)}, which the model needs. {advice}".strip())
-        units = attrs.get("reading", UNREAD)["units"]
+        units = frame.attrs.get("reading", UNREAD)["units"]
         said: list[str] = []
         blocks = []
         for feature in self.features:
@@ -97,6 +101,16 @@ class Columns:
         elif news := [note for note in said if "training did not" in note or not self._was_noted(note)]:
             warnings.warn(" ".join(news), stacklevel=2)
         return np.hstack(blocks)
+
+    def with_names(self, frame: Any) -> pd.DataFrame:
+        """The table as a DataFrame, with the training table's names if it has no header."""
+        frame = _as_frame(frame)
+        count = frame.shape[1]
+        made_up = frame.attrs.get("header") is False and list(frame.columns) == positional(count)
+        if made_up or list(frame.columns) == list(range(count)):
+            frame = frame.set_axis(self.names_by_position(count), axis=1)
+            frame.attrs["header"] = True
+        return frame
 
     def names_by_position(self, count: int) -> list[str]:
         """The names of a table without a header, which has the training file's columns with or without the target."""
@@ -137,74 +151,26 @@ class Columns:
         """Whether fitting said the same, but for the number of cells."""
         return _countless(note) in map(_countless, self.notes)
 
-    def to_data(self) -> dict[str, Any]:
-        """Plain JSON data, for a model file."""
-        data = dataclasses.asdict(self)
-        for feature in data["features"]:
-            if "levels" in feature:
-                feature["levels"] = list(feature["levels"])
-        return data
-
-    @classmethod
-    def from_data(cls, data: Any) -> Self:
-        """The inverse of `to_data`. Anything else raises a `StorageError`."""
-        _check("columns", data, {"inputs": [str], "features": [dict], "notes": [str], "reading": _READING})
-        features: list[Number | Category] = []
-        for entry in data["features"]:
-            _check("feature", entry, _CATEGORY if "levels" in entry else _NUMBER)
-            if "levels" in entry:
-                levels = tuple(entry["levels"])
-                sound = 0 < len(set(levels)) == len(levels) <= MAX_LEVELS and (len(levels) == 2 or not entry["paired"])
-                _require("levels", sound)
-                features.append(Category(**{**entry, "levels": levels}))
-            else:
-                features.append(Number(entry["column"], float(entry["fill"])))
-        columns = cls(list(data["inputs"]), features, list(data["notes"]), data["reading"])
-        used, inputs = set(columns.used), set(columns.inputs)
-        _require("names", 0 < len(used) == len(features) and used <= inputs and len(inputs) == len(columns.inputs))
-        _require("reading", len(set(layout := columns.reading["columns"])) == len(layout))
-        _require("decimals", set(columns.reading["decimals"].values()) <= set(MARKS))
-        return columns
-
 
 def _countless(note: str) -> str:
     return re.sub(r"[\d,]+ missing cells?", "", note)
 
 
-def _series(frame: Any) -> tuple[dict[str, pd.Series], dict[str, Any]]:
-    """A table's columns by name, and its `attrs`."""
-    if not isinstance(frame, pd.DataFrame):
-        if not isinstance(frame, dict) and np.ndim(frame) != 2:
-            raise DataError(f"Expected a table with rows and columns, not {np.ndim(frame)}-dimensional data.")
-        frame = pd.DataFrame(frame)
+def _as_frame(table: Any) -> pd.DataFrame:
+    if not isinstance(table, pd.DataFrame | dict) and np.ndim(table) != 2:
+        raise DataError(f"Expected a table with rows and columns, not {np.ndim(table)}-dimensional data.")
+    frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
     if frame.empty:
         raise DataError(f"The table has {counted(len(frame), 'row')} and {counted(frame.shape[1], 'input column')}.")
-    attrs, names = dict(frame.attrs), [str(name) for name in frame.columns]
-    if list(frame.columns) == list(range(len(names))):
-        attrs["header"], names = False, positional(len(names))
+    return frame
+
+
+def _series(frame: pd.DataFrame) -> dict[str, pd.Series]:
+    """A table's columns by name."""
+    numbered = list(frame.columns) == list(range(frame.shape[1]))
+    names = positional(frame.shape[1]) if numbered else [str(name) for name in frame.columns]
     if len(set(names)) < len(names):
         repeated = next(name for name, fresh in zip(names, distinct(names), strict=True) if name != fresh)
         raise DataError(f"Several columns are called {repeated!r}. Give each its own name.")
     bare = pd.DataFrame(frame, copy=False)  # without `attrs`, which pandas would copy deeply for each column
-    return {name: values for name, (_, values) in zip(names, bare.items(), strict=True)}, attrs
-
-
-def _check(what: str, value: Any, shape: Any) -> None:
-    """A shape is a type, [shape] for a list, {shape} for a mapping from text, or a dict of the fields' shapes."""
-    if isinstance(shape, dict):
-        _require(what, isinstance(value, dict) and value.keys() == shape.keys())
-        for key, part in shape.items():
-            _check(key, value[key], part)
-    elif isinstance(shape, list | set):
-        _require(what, isinstance(value, list if isinstance(shape, list) else dict))
-        for item in value if isinstance(value, list) else value.values():
-            _check(what, item, *shape)
-    elif shape is float:
-        _require(what, type(value) in (int, float) and abs(value) <= sys.float_info.max)
-    else:
-        _require(what, isinstance(value, shape))
-
-
-def _require(what: str, sound: bool) -> None:
-    if not sound:
-        raise StorageError(f"The model's description of its columns is damaged, at {what!r}. Fit the model again.")
+    return {name: values for name, (_, values) in zip(names, bare.items(), strict=True)}

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from deapx.errors import DataError
 from deapx.wording import named
 
 
@@ -44,6 +45,16 @@ class Finder:
             return self._exact[name]
         matches = self._loose.get(_loosely(name), [])
         return matches[0] if len(matches) == 1 else None
+
+
+def find_columns(option: str, wanted: Iterable[str], names: Sequence[str]) -> list[str]:
+    """The columns that an option names, as the table spells them."""
+    finder, found = Finder(names), []
+    for name in wanted:
+        if (position := finder.find(name)) is None:
+            raise DataError(f"`{option}` names {name!r}, which is not a column. {nearest(name, names)}")
+        found.append(names[position])
+    return found
 
 
 def _loosely(name: str) -> str:

@@ -8,17 +8,20 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from deapx.data import cells, grid
-from deapx.data.columns import UNREAD, Columns
-from deapx.data.conversion import Conversion, missing_numbers
+from deapx.data.columns import Columns
+from deapx.data.conversion import Conversion
+from deapx.data.delimited import decode, from_text
 from deapx.data.layout import Body, find_body
-from deapx.data.names import Finder, distinct, nearest, positional
+from deapx.data.names import distinct, find_columns, positional
+from deapx.data.parquet import from_parquet
+from deapx.data.workbook import from_workbook
 from deapx.errors import DataError, OptionError, check_choice, check_count
 from deapx.storage import user_path
 from deapx.wording import counted, named
 
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how they begin
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
@@ -35,7 +38,7 @@ def read_table(
     sheet: str | None = None,
     like: Columns | None = None,
 ) -> pd.DataFrame:
-    """Read delimited text, a white-space table, an xlsx workbook or Parquet, told apart by content.
+    """Read delimited text, a white-space table, a workbook (xlsx, xls, xlsb, ods) or Parquet, told apart by content.
 
     `frame.attrs["notes"]` lists, as sentences, whatever was left out or read in a particular way. Where the file can
     be read in two ways, a `DataError` names the place and the option that settles it.
@@ -63,9 +66,8 @@ def read_table(
     try:
         data = _load(user_path(path))
         if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
-            frame = _from_parquet(
-                data, _texts(missing) + (like.reading["missing"] if like else []), _texts(text), notes
-            )
+            marks = _texts(missing) + (like.reading["missing"] if like else [])
+            frame = from_parquet(data, marks, _texts(text), notes)
         else:
             source = _grid(data, separator, encoding, sheet, notes)
             body = find_body(source, header, footer, notes)
@@ -84,55 +86,22 @@ def _texts(option: str | Iterable[str]) -> list[str]:
 
 def _load(path: Path) -> bytes:
     try:
-        grid.check_size("bytes", path.stat().st_size, grid.MAX_BYTES)
+        grid.check_size("bytes", path.stat().st_size)
         with path.open("rb") as file:
-            data = (gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file).read(
-                grid.MAX_BYTES + 1
-            )
+            source = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+            data = source.read(grid.LIMITS["bytes"] + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise DataError(f"Cannot read the file: {getattr(error, 'strerror', None) or error}.") from error
-    grid.check_size("bytes", len(data), grid.MAX_BYTES)
+    grid.check_size("bytes", len(data))
     if not data.strip():
         raise DataError("The file is empty.")
     return data
 
 
 def _grid(data: bytes, separator: str | None, encoding: str | None, sheet: str | None, notes: list[str]) -> grid.Grid:
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise DataError("This is an old xls workbook, or one with a password. Save it as xlsx or CSV.")
-    if not data.startswith(b"PK\x03\x04"):
-        return grid.from_text(grid.decode(data, encoding, notes), separator, notes)
-    try:
-        return grid.from_workbook(data, sheet, notes)
-    except DataError:
-        raise
-    except Exception as error:  # a damaged workbook fails in any of the zip, XML and openpyxl layers
-        raise DataError(f"This is no xlsx workbook, or a damaged one ({error}). Save it as xlsx or CSV.") from error
-
-
-def _from_parquet(data: bytes, missing: list[str], text: list[str], notes: list[str]) -> pd.DataFrame:
-    import pyarrow.parquet
-
-    try:
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
-        grid.check_size("columns", file.metadata.num_columns, grid.MAX_COLUMNS)
-        grid.check_size("cells", file.metadata.num_columns * file.metadata.num_rows, grid.MAX_CELLS)
-        frame = file.read().to_pandas()
-    except (pa.ArrowException, OSError) as error:
-        raise DataError(f"This Parquet file is damaged ({error}).") from error
-    if frame.empty:
-        raise DataError("The table has no rows.")
-    if stored := [str(name) for name in frame.index.names if name is not None]:
-        notes.append(f"Made the stored index {named(stored)} a column.")
-    frame = frame.reset_index(drop=not stored, allow_duplicates=True)
-    frame.columns = distinct([str(name) for name in frame.columns])
-    if missing:
-        marked = frame.isin([*missing, *missing_numbers(missing)])
-        frame = frame.mask(marked)
-        notes.append(f"Read {counted(int(marked.to_numpy().sum()), 'cell')} as missing: {named(missing)}.")
-    frame = frame.astype(dict.fromkeys(_resolve("text", text, list(frame.columns)), "category"))
-    frame.attrs = {"header": True, "reading": {**UNREAD, "columns": list(frame.columns), "missing": missing}}
-    return frame
+    if data.startswith(_WORKBOOKS):
+        return from_workbook(data, sheet, notes)
+    return from_text(decode(data, encoding, notes), separator, notes)
 
 
 def _named_columns(body: Body, like: Columns | None, notes: list[str]) -> dict[str, cells.Cells]:
@@ -150,15 +119,6 @@ def _named_columns(body: Body, like: Columns | None, notes: list[str]) -> dict[s
         if renamed := [name for name, at in zip(names, kept, strict=True) if name != given[at]]:
             notes.append(f"Columns with a blank or repeated name are called {named(renamed)}.")
     return {name: body.columns[at] for name, at in zip(names, kept, strict=True)}
-
-
-def _resolve(option: str, wanted: Iterable[str], names: list[str]) -> list[str]:
-    finder, found = Finder(names), []
-    for name in wanted:
-        if (position := finder.find(name)) is None:
-            raise DataError(f"`{option}` names {name!r}, which is not a column. {nearest(name, names)}")
-        found.append(names[position])
-    return found
 
 
 def _frame(
@@ -179,8 +139,8 @@ def _frame(
         notes=notes,
         separator=separator,
         missing=missing,
-        text=set(_resolve("text", text, names)),
-        stated=dict(zip(_resolve("decimal", marks, names), stated, strict=True)),
+        text=set(find_columns("text", text, names)),
+        stated=dict(zip(find_columns("decimal", marks, names), stated, strict=True)),
     )
     if like:
         like.guide(conversion, names)

@@ -6,8 +6,11 @@ import numpy as np
 import pandas as pd
 
 from deapx.data.names import Finder, nearest
-from deapx.errors import DataError
+from deapx.errors import DataError, check_choice
 from deapx.wording import counted
+
+TASKS = ("regression", "classification")
+FEW_VALUES = 10
 
 
 def features_and_target(frame: pd.DataFrame, target: str | int | None = None) -> tuple[pd.DataFrame, pd.Series]:
@@ -35,6 +38,19 @@ def features_and_target(frame: pd.DataFrame, target: str | int | None = None) ->
     features, y = frame.iloc[known, np.arange(frame.shape[1]) != position], y[known]
     features.attrs, y.attrs = {**frame.attrs, "notes": notes}, {}
     return features, y
+
+
+def is_classification(y: pd.Series, task: str | None, notes: list[str]) -> bool:
+    """Whether the target is to be taken as classes. Unless `task` says otherwise, it is if it is not numbers."""
+    numeric = y.dtype.kind in "fiu"
+    if task is None and numeric and y.nunique() <= min(FEW_VALUES, len(y) // 3) and not (y % 1).any():
+        notes.append(f"{y.name!r} is fitted as a number. If its {y.nunique()} values are classes, set `task`.")
+    classify = not numeric if task is None else check_choice("task", task, TASKS) == "classification"
+    if not classify and y.dtype.kind not in "fiub":
+        raise DataError(f"The target {y.name!r} is not a number, so `task` cannot be regression.")
+    if classify and y.dtype.kind == "f" and (y % 1).any():
+        raise DataError(f"The target {y.name!r} has fractions. If they are classes, name the column in `text`.")
+    return classify
 
 
 def _position(names: list[str], target: str | int) -> int:

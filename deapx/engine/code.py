@@ -7,8 +7,9 @@ end to end. A constant is its own float64. Any other node is a NaN that carries,
 
 import math
 import struct
+from collections.abc import Callable
 from enum import IntEnum, auto
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 WORD = 8
 TAG = 0x7FF9
@@ -72,9 +73,13 @@ _pack_float = struct.Struct("=d").pack
 _pack_int = struct.Struct("=q").pack
 
 
+def symbol_bits(opcode: int, arity: int = 0, index: int = 0) -> int:
+    return TAG << TAG_SHIFT | arity << ARITY_SHIFT | opcode << OPCODE_SHIFT | index
+
+
 def symbol(opcode: int, arity: int = 0, index: int = 0) -> bytes:
     """The word of a function, a column or a parameter."""
-    return _pack_int(TAG << TAG_SHIFT | arity << ARITY_SHIFT | opcode << OPCODE_SHIFT | index)
+    return _pack_int(symbol_bits(opcode, arity, index))
 
 
 def constant(value: float) -> bytes:
@@ -99,3 +104,17 @@ _PARAMETER_MARK = symbol(Op.PARAMETER)[3:]  # a word without its index
 def has_parameters(program: bytes) -> bool:
     """Whether the program has constants that are still to be fitted."""
     return _PARAMETER_MARK in program and any(node.opcode == Op.PARAMETER for node in nodes(program))
+
+
+T = TypeVar("T")
+
+
+def fold(program: bytes, number: Callable[[float], T], column: Callable[[int], T], apply: Callable[..., T]) -> T:
+    """Build something from the leaves up. `apply` takes an opcode and its operands."""
+    stack: list[T] = []
+    for opcode, arity, value in reversed(nodes(program)):
+        if arity:
+            stack.append(apply(opcode, *[stack.pop() for _ in range(arity)]))
+        else:
+            stack.append(column(int(value)) if opcode == Op.COLUMN else number(value))
+    return stack[0]

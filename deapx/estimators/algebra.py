@@ -191,13 +191,8 @@ def _rank(pair: tuple[Expression, float]) -> tuple[int, bytes]:
 @functools.lru_cache(maxsize=4096)
 def decode(program: bytes) -> Expression:
     """The normal form of a program."""
-    stack: list[Expression] = []
-    for opcode, arity, value in reversed(nodes(program)):
-        if arity:
-            stack.append(call(opcode, *[stack.pop() for _ in range(arity)]))
-        else:
-            stack.append(Column(int(value)) if opcode == Op.COLUMN else value)
-    return stack[0]
+    form: Expression = code.fold(program, float, Column, call)
+    return form
 
 
 @functools.lru_cache(maxsize=4096)

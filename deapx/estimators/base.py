@@ -17,7 +17,8 @@ from deapx.engine.table import Floats
 from deapx.errors import DataError, OptionError, check_count, check_number
 from deapx.estimators.model import Label, SymbolicModel
 from deapx.estimators.moves import SHARES
-from deapx.estimators.search import FormulaSearch, Patience
+from deapx.estimators.patience import Patience
+from deapx.estimators.search import FormulaSearch
 from deapx.runner.start import plugin_list, run
 from deapx.tasks.arrays import as_column, as_inputs
 

@@ -105,3 +105,10 @@ def _measure(
     curvature = (derivatives @ derivatives.T) * (coefficients @ coefficients.T)
     slope = ((derivatives @ residuals.T) * coefficients).sum(axis=1)
     return _Point(float(np.vdot(residuals, residuals)), curvature, slope)
+
+
+def shortened(program: bytes, digits: int) -> bytes:
+    """The program with its constants rounded to this many digits."""
+    for place, value in free_constants(program):
+        program = with_constant(program, place, float(f"{value:.{digits}g}"))
+    return program

@@ -1,12 +1,11 @@
 """A program as text, as NumPy code, as SymPy and as LaTeX, and its value. Each walks the nodes in the same order."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from deapx.engine.code import Op, nodes
+from deapx.engine.code import Op, fold
 from deapx.engine.formula import (
     ARITHMETIC,
     ATOM,
@@ -15,14 +14,9 @@ from deapx.engine.formula import (
     SIGN,
     SUM,
     Form,
-    backticked,
-    is_identifier,
     write_formula,
 )
 from deapx.engine.primitives import BY_OPCODE
-from deapx.wording import printable
-
-T = TypeVar("T")
 
 _INFIX: dict[int, Form] = {
     **ARITHMETIC,
@@ -43,19 +37,6 @@ _NUMPY = _INFIX | {  # NumPy's tests give Booleans, which do not add up as numbe
 }
 OPCODES = frozenset({*_INFIX, *FUNCTIONS})
 """All that a model may hold. None hides a special case."""
-_RESERVED = {*FUNCTIONS.values(), "inf", "nan"}
-_LATEX = {"\\": r"\backslash{}", "^": r"\hat{}", "~": r"\sim{}", " ": r"\ "} | {sign: "\\" + sign for sign in "#$%&_{}"}
-
-
-def fold(program: bytes, number: Callable[[float], T], column: Callable[[int], T], apply: Callable[..., T]) -> T:
-    """Build something from the leaves up. `apply` takes an opcode and its operands."""
-    stack: list[T] = []
-    for opcode, arity, value in reversed(nodes(program)):
-        if arity:
-            stack.append(apply(opcode, *[stack.pop() for _ in range(arity)]))
-        else:
-            stack.append(column(int(value)) if opcode == Op.COLUMN else number(value))
-    return stack[0]
 
 
 def evaluate(program: bytes, columns: Mapping[int, Any]) -> Any:
@@ -105,39 +86,6 @@ def to_sympy(program: bytes, columns: Sequence[Any]) -> Any:
         return (BY_OPCODE[opcode].equivalents[0] if opcode in _INFIX else getattr(sympy, FUNCTIONS[opcode]))(*operands)
 
     return fold(program, number, columns.__getitem__, apply)
-
-
-def text_name(name: str) -> str:
-    """A name that could be mistaken for anything else goes in backticks."""
-    return name if _is_plain(name) else backticked(name)
-
-
-def code_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
-    """Distinct variables that look like the names."""
-    used, found = set(taken), []
-    for name in names:
-        variable = name if _is_plain(name) else re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")
-        variable = variable if _is_plain(variable) else f"x_{variable}"
-        while variable in used:
-            variable += "_"
-        used.add(variable)
-        found.append(variable)
-    return found
-
-
-def latex_name(name: str) -> str:
-    """A name for maths mode, in which nothing is a command."""
-    if match := re.fullmatch(r"([A-Za-z])([0-9]*)", name):
-        return f"{match[1]}_{{{match[2]}}}" if match[2] else name
-    parts = (
-        _LATEX.get(each) or (rf"\text{{{each}}}" if not each.isascii() else each if each.isalnum() else f"{{{each}}}")
-        for each in printable(name)
-    )
-    return rf"\mathrm{{{''.join(parts)}}}"
-
-
-def _is_plain(name: str) -> bool:
-    return is_identifier(name) and not name.startswith("__") and name not in _RESERVED
 
 
 def wrapped(equation: str, indent: int = 4, width: int = 100) -> str:

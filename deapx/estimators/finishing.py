@@ -1,27 +1,24 @@
-"""From a search's terms to a model's formulas: the last fit of all constants, and their rounding.
+"""From a search's terms to a regression's formula: the last fit of all constants, and their rounding.
 
 The rounded formula is the model, so what is printed is what predicts.
 """
 
 import math
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.optimize import leastsq
 
-from deapx.engine.code import WORD
 from deapx.engine.table import Floats
 from deapx.estimators import algebra
-from deapx.estimators.algebra import Column, decode, encode, split
-from deapx.estimators.constants import NUDGE, free_constants, with_constant
-from deapx.estimators.laws import contracted
+from deapx.estimators.algebra import decode, encode
+from deapx.estimators.constants import NUDGE, free_constants, shortened, with_constant
 from deapx.estimators.objective import MOST_EVIDENCE, NEAR_POLE, PricedError, Terms
+from deapx.estimators.rewriting import contracted
 from deapx.estimators.sample import Sample
 
 # In units of χ²: what a rounding may cost, what losing the offset may, and what a suspiciously round number may.
 NEGLIGIBLE, INSIGNIFICANT, COINCIDENCE = 0.02, 2.0, 12.0
-INVERSE_RIDGE = 20.0
 
 
 class _Sum:
@@ -91,7 +88,7 @@ def regression_formula(objective: PricedError, sample: Sample, terms: Terms, pol
     total = algebra.add(parts, float(values[0]))
     shortest = min(total, _factored(total), key=lambda expression: len(encode(expression)))
     # Gathering constants leaves the last bits ragged, as in 0.1 + 0.2.
-    return _shortened(encode(shortest), 15) if terms else encode(shortest)
+    return shortened(encode(shortest), 15) if terms else encode(shortest)
 
 
 def _factored(total: algebra.Expression) -> algebra.Expression:
@@ -157,50 +154,3 @@ def _roundings(value: float, deviation: float) -> Iterator[tuple[float, float]]:
         )
         if abs(number - value) <= deviation * math.sqrt(allowance):
             yield number, 2 * allowance
-
-
-def _shortened(program: bytes, digits: int) -> bytes:
-    for place, value in free_constants(program):
-        program = with_constant(program, place, float(f"{value:.{digits}g}"))
-    return program
-
-
-def _fewest_digits(programs: list[bytes], good: Callable[[list[bytes]], bool]) -> list[bytes]:
-    attempts = ([_shortened(program, digits) for program in programs] for digits in range(3, 16))
-    return next(filter(good, attempts), programs)
-
-
-def class_formulas(objective: PricedError, sample: Sample, terms: Terms) -> tuple[list[bytes], list[bytes]]:
-    """Shared terms, which count as further columns, and the formulas of a logistic model on them.
-
-    Two classes get one formula, the log-odds of the second. More get a score each.
-    """
-    from sklearn.linear_model import LogisticRegression
-
-    from deapx.engine.table import Table
-
-    limit = objective.cost(terms) + 0.5
-    terms = split(_fewest_digits(list(terms), lambda short: objective.cost(tuple(short)) <= limit))
-    labels, outputs = sample.targets.argmax(axis=0), sample.table.outputs(terms)
-    if terms:
-        means = outputs @ sample.weights
-        scales = np.sqrt(np.square(outputs - means[:, None]) @ sample.weights)
-        logistic = LogisticRegression(C=INVERSE_RIDGE, solver="newton-cholesky")
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # it announces a change of solver, which then does the job
-            logistic.fit((outputs.T - means) / scales, labels, sample.weights * sample.counts.sum())
-        slopes = logistic.coef_ / scales
-        offsets = logistic.intercept_ - slopes @ means
-    else:
-        offsets = np.log(np.bincount(labels, sample.weights))
-        offsets = np.diff(offsets) if len(offsets) == 2 else offsets
-        slopes = np.empty((len(offsets), 0))
-    shared = [term for term in terms if len(term) > WORD and len(offsets) > 1]
-    parts = [Column(sample.columns + shared.index(term)) if term in shared else decode(term) for term in terms]
-    formulas = [
-        encode(algebra.add(zip(parts, row, strict=True), first))
-        for first, row in zip(offsets.tolist(), slopes.tolist(), strict=True)
-    ]
-    table = Table(np.hstack([sample.X, sample.table.outputs(shared).T]))
-    scores = table.outputs(formulas)
-    return shared, _fewest_digits(formulas, lambda short: bool(np.abs(table.outputs(short) - scores).max() < 0.02))

@@ -3,6 +3,7 @@
 from deapx.display import html_table
 from deapx.estimators import export
 from deapx.estimators.model import SymbolicModel
+from deapx.estimators.names import text_name
 
 
 class Front(list[SymbolicModel]):
@@ -22,4 +23,4 @@ class Front(list[SymbolicModel]):
 def _summary(model: SymbolicModel) -> str:
     if len(model.outputs) == 1:
         return model.formula
-    return f"{len(model.outputs)} scores in: {', '.join(map(export.text_name, model.variables)) or 'no column'}"
+    return f"{len(model.outputs)} scores in: {', '.join(map(text_name, model.variables)) or 'no column'}"

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from deapx.data.columns import Columns
 from deapx.data.features import Number
-from deapx.data.names import positional
 from deapx.engine.code import WORD, Op, nodes
 from deapx.engine.table import Floats
 from deapx.errors import DataError, OptionError
 from deapx.estimators import export, modelfile
+from deapx.estimators.names import code_names, latex_name, text_name
 from deapx.estimators.source import numpy_module
 from deapx.tasks.arrays import as_inputs
 
@@ -125,21 +125,13 @@ class SymbolicModel:
 
     def _named(self, X: Any) -> pd.DataFrame:
         """A frame with the training table's names."""
+        if isinstance(X, pd.DataFrame | dict):
+            return self.columns.with_names(X)
         inputs = self.columns.inputs
-        if not isinstance(X, pd.DataFrame | dict):
-            if np.ndim(X) != 2 or np.shape(X)[1] != len(inputs):
-                raise DataError(f"X has shape {np.shape(X)}, but the model needs rows of {len(inputs)} columns.")
-            numeric = all(isinstance(feature, Number) for feature in self.columns.features) and len(
-                self.columns.used
-            ) == len(inputs)
-            return pd.DataFrame(as_inputs(X) if numeric else X, columns=inputs, copy=False)
-        frame = pd.DataFrame(X) if isinstance(X, dict) else X
-        count = frame.shape[1]
-        headless = frame.attrs.get("header") is False and list(frame.columns) == positional(count)
-        if headless or list(frame.columns) == list(range(count)):
-            frame = frame.set_axis(self.columns.names_by_position(count), axis=1)
-            frame.attrs["header"] = True
-        return frame
+        if np.ndim(X) != 2 or np.shape(X)[1] != len(inputs):
+            raise DataError(f"X has shape {np.shape(X)}, but the model needs rows of {len(inputs)} columns.")
+        numbers = sum(isinstance(feature, Number) for feature in self.columns.features)
+        return pd.DataFrame(as_inputs(X) if numbers == len(inputs) else X, columns=inputs, copy=False)
 
     # Exports
 
@@ -150,7 +142,7 @@ class SymbolicModel:
         return equations[0][1] if len(equations) == 1 else "\n".join(f"{left} = {right}" for left, right in equations)
 
     def _shared_names(self) -> list[str]:
-        return export.code_names((f"t{at + 1}" for at in range(len(self.shared))), self.columns.names)
+        return code_names((f"t{at + 1}" for at in range(len(self.shared))), self.columns.names)
 
     def _output_names(self) -> list[str]:
         if len(self.classes) == 2:
@@ -158,8 +150,8 @@ class SymbolicModel:
         return [f"score({label!r})" for label in self.classes] or [self.target]
 
     def _equations(self) -> list[tuple[str, str]]:
-        names = [export.text_name(name) for name in self.columns.names + self._shared_names()]
-        lefts = self._shared_names() + (self._output_names() if self.classes else [export.text_name(self.target)])
+        names = [text_name(name) for name in self.columns.names + self._shared_names()]
+        lefts = self._shared_names() + (self._output_names() if self.classes else [text_name(self.target)])
         return [(left, export.infix(each, names)) for left, each in zip(lefts, self.shared + self.outputs, strict=True)]
 
     def sympy(self) -> Any:
@@ -176,7 +168,7 @@ class SymbolicModel:
         import sympy
 
         names = self.columns.names + self._shared_names()
-        symbols = {sympy.Symbol(name): export.latex_name(name) for name in names}
+        symbols = {sympy.Symbol(name): latex_name(name) for name in names}
         style = {"symbol_names": symbols, "mul_symbol": r"\,"}  # or two names would run together
         expressions = [export.to_sympy(each, list(symbols)) for each in self.shared + self.outputs]
         if len(expressions) == 1 and not terms_per_line:
@@ -187,7 +179,7 @@ class SymbolicModel:
             terms[1:] = [term if term.startswith("-") else f"+ {term}" for term in terms[1:]]
             step = terms_per_line or len(terms)
             rows = (" ".join(terms[at : at + step]) for at in range(0, len(terms), step))
-            lines.append(f"{export.latex_name(left)} &= " + r" \\ &\quad ".join(rows))
+            lines.append(f"{latex_name(left)} &= " + r" \\ &\quad ".join(rows))
         return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
 
     def numpy(self) -> str:

@@ -1,21 +1,63 @@
 """The model file: JSON, in which a formula is a list of nodes in prefix order. Reading one parses no code."""
 
+import dataclasses
 import json
+import math
 import os
 import sys
-from typing import Any
+from collections.abc import Sequence
+from typing import Annotated, Any
 
-from deapx.data.columns import Columns
+from msgspec import UNSET, Meta, Struct, UnsetType, ValidationError, convert
+
+from deapx.data.columns import Columns, Reading
+from deapx.data.features import MAX_LEVELS, Category, Number
 from deapx.engine.code import Op, constant, nodes, symbol
 from deapx.engine.primitives import BY_OPCODE
 from deapx.errors import StorageError
 from deapx.estimators.export import OPCODES
 from deapx.storage import user_path, write_file
+from deapx.wording import printable
 
 FORMAT, VERSION = "deapx model", 1
 MAX_BYTES, MAX_NODES, LONGEST_FORMULA, MAX_CLASSES = 16 * 2**20, 250_000, 2000, 200
 _FUNCTIONS = {BY_OPCODE[opcode].names[0]: BY_OPCODE[opcode] for opcode in OPCODES}
-_FIELDS = {"format", "version", "target", "classes", "train", "shared", "outputs", "columns"}
+_Finite = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+
+
+class _Column(Struct, forbid_unknown_fields=True):
+    column: Annotated[int, Meta(ge=0)]
+
+
+_Formula = Annotated[list[str | _Finite | _Column], Meta(max_length=LONGEST_FORMULA)]
+
+
+class _Feature(Struct, forbid_unknown_fields=True):
+    """A number has `fill`, and a category the rest."""
+
+    column: str
+    fill: _Finite = math.nan
+    levels: Annotated[tuple[str, ...], Meta(min_length=1, max_length=MAX_LEVELS)] = ()
+    paired: bool | UnsetType = UNSET
+    verbatim: bool | UnsetType = UNSET
+
+
+class _Columns(Struct, forbid_unknown_fields=True):
+    inputs: list[str]
+    features: Annotated[list[_Feature], Meta(min_length=1)]
+    notes: list[str]
+    reading: Reading
+
+
+class _File(Struct, forbid_unknown_fields=True):
+    format: str
+    version: int
+    target: str
+    classes: Annotated[list[str | bool | int | _Finite], Meta(max_length=MAX_CLASSES)]
+    train: _Finite
+    shared: list[_Formula]
+    outputs: list[_Formula]
+    columns: _Columns
 
 
 def to_data(
@@ -24,7 +66,7 @@ def to_data(
     """A model's fields as JSON data."""
     formulas = {"shared": list(map(_to_nodes, shared)), "outputs": list(map(_to_nodes, outputs))}
     about = {"target": target, "classes": classes, "train": max(train, -sys.float_info.max)}
-    return {"format": FORMAT, "version": VERSION, **about, **formulas, "columns": columns.to_data()}
+    return {"format": FORMAT, "version": VERSION, **about, **formulas, "columns": dataclasses.asdict(columns)}
 
 
 def _to_nodes(program: bytes) -> list[Any]:
@@ -64,24 +106,38 @@ def from_data(data: Any) -> dict[str, Any]:
         raise StorageError("This is not a deapx model. `deapx fit TABLE --out FILE` writes one.")
     if type(version := data.get("version")) is not int or version != VERSION:
         raise StorageError(f"The model has version {version!r:.20}, and this deapx reads {VERSION}. Upgrade deapx.")
-    _require("its fields", data.keys() == _FIELDS and all(type(data[key]) is list for key in ("shared", "outputs")))
-    _require("the target", isinstance(data["target"], str) and _is_number(data["train"]))
-    classes, formulas = data["classes"], data["shared"] + data["outputs"]
-    _require("the classes", type(classes) is list and len(classes) <= MAX_CLASSES and len(set(map(type, classes))) < 2)
-    _require("the classes", all(isinstance(label, str | bool) or _is_number(label) for label in classes))
-    _require("the classes", len(set(classes)) == len(classes) != 1)
-    _require("the outputs", len(data["outputs"]) == (len(classes) if len(classes) > 2 else 1))
-    _require("the formulas", all(type(each) is list for each in formulas) and sum(map(len, formulas)) <= MAX_NODES)
-    columns = Columns.from_data(data["columns"])
+    try:
+        file = convert(data, _File)
+    except ValidationError as error:
+        raise StorageError(f"The model is damaged: {printable(str(error)):.200}. Fit it again.") from None
+    classes, columns = file.classes, _from_columns(file.columns)
+    _require("the classes", len(set(map(type, classes))) < 2 and _all_differ(classes) and len(classes) != 1)
+    _require("the outputs", len(file.outputs) == (len(classes) if len(classes) > 2 else 1))
+    _require("the formulas", sum(map(len, file.shared + file.outputs)) <= MAX_NODES)
     inputs = len(columns.names)
-    shared = [_from_nodes(each, inputs) for each in data["shared"]]
-    outputs = [_from_nodes(each, inputs + len(shared)) for each in data["outputs"]]
-    fields = {"target": data["target"], "classes": classes, "train": float(data["train"])}
-    return {**fields, "columns": columns, "shared": shared, "outputs": outputs}
+    shared = [_from_nodes(each, inputs) for each in file.shared]
+    outputs = [_from_nodes(each, inputs + len(shared)) for each in file.outputs]
+    about = {"target": file.target, "classes": classes, "train": file.train}
+    return {**about, "columns": columns, "shared": shared, "outputs": outputs}
 
 
-def _from_nodes(items: list[Any], columns: int) -> bytes:
-    _require("a formula, which is too long", len(items) <= LONGEST_FORMULA)
+def _from_columns(stored: _Columns) -> Columns:
+    columns = Columns(stored.inputs, list(map(_from_feature, stored.features)), stored.notes, stored.reading)
+    names = columns.inputs, columns.used, columns.reading["columns"]
+    _require("the columns' names", all(map(_all_differ, names)) and set(columns.used) <= set(columns.inputs))
+    return columns
+
+
+def _from_feature(stored: _Feature) -> Number | Category:
+    if not stored.levels:
+        _require("a column, which has neither `fill` nor `levels`", math.isfinite(stored.fill))
+        return Number(stored.column, stored.fill)
+    _require("a column's levels", _all_differ(stored.levels) and (len(stored.levels) == 2 or not stored.paired))
+    _require("a column, which lacks `paired` or `verbatim`", UNSET not in (stored.paired, stored.verbatim))
+    return Category(stored.column, stored.levels, bool(stored.paired), bool(stored.verbatim))
+
+
+def _from_nodes(items: _Formula, columns: int) -> bytes:
     words, wanted = [], 1
     for item in items:
         _require("a formula, which goes on past its end", wanted > 0)
@@ -89,19 +145,18 @@ def _from_nodes(items: list[Any], columns: int) -> bytes:
             _require(f"the unknown function {item!r:.30}", item in _FUNCTIONS)
             words.append(symbol(_FUNCTIONS[item].opcode, _FUNCTIONS[item].arity))
             wanted += _FUNCTIONS[item].arity
-        elif isinstance(item, dict):
-            _require("a column", len(item) == 1 and type(item.get("column")) is int and 0 <= item["column"] < columns)
-            words.append(symbol(Op.COLUMN, 0, item["column"]))
+        elif isinstance(item, _Column):
+            _require("a column", item.column < columns)
+            words.append(symbol(Op.COLUMN, 0, item.column))
         else:
-            _require("a constant", _is_number(item))
-            words.append(constant(float(item)))
+            words.append(constant(item))
         wanted -= 1
     _require("a formula, which is cut short", wanted == 0)
     return b"".join(words)
 
 
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float) and abs(value) <= sys.float_info.max
+def _all_differ(items: Sequence[object]) -> bool:
+    return len(set(items)) == len(items)
 
 
 def _require(where: str, sound: bool) -> None:

@@ -12,9 +12,10 @@ from deapx.engine.table import Floats
 from deapx.estimators import algebra
 from deapx.estimators.algebra import ADD, MUL, Sum, decode, encode, nodes, split
 from deapx.estimators.constants import free_constants, spans, tuned, with_constant
-from deapx.estimators.laws import MAX_COLUMNS, candidate_laws, contracted
+from deapx.estimators.laws import MAX_COLUMNS, candidate_laws
 from deapx.estimators.library import ONE, Library, Shelf
 from deapx.estimators.objective import PricedError, Readout, Terms
+from deapx.estimators.rewriting import contracted
 from deapx.estimators.screening import best_factor
 
 SHARES = {"extend": 8, "graft": 3, "bend": 2, "trim": 3, "regroup": 1, "tune": 1, "law": 0.5, "revisit": 5}

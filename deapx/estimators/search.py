@@ -1,4 +1,4 @@
-"""The estimators' problem for `deapx.run`, and the default way to run it."""
+"""The estimators' problem for `deapx.run`."""
 
 import math
 from collections.abc import Sequence
@@ -15,15 +15,14 @@ from deapx.engine.table import Floats
 from deapx.errors import DataError, OptionError, check_choice
 from deapx.estimators import algebra
 from deapx.estimators.encoding import GuidedSums
-from deapx.estimators.finishing import class_formulas, regression_formula
+from deapx.estimators.finishing import regression_formula
 from deapx.estimators.front import Front
 from deapx.estimators.library import Library
+from deapx.estimators.logistic import class_formulas
 from deapx.estimators.model import SymbolicModel
 from deapx.estimators.moves import Moves
 from deapx.estimators.objective import PricedError, Terms
 from deapx.estimators.sample import MAX_ROWS, Sample
-from deapx.hookspecs import hookimpl
-from deapx.runner.state import Run
 from deapx.tasks.arrays import Rows
 from deapx.tasks.fitting import SingleError
 from deapx.tasks.metrics import r_squared, rmse
@@ -155,33 +154,6 @@ def _bare(program: bytes) -> bytes:
     """Without the offset and the scale, which the read-out supplies. Nothing is left of a constant."""
     terms = algebra.summands(algebra.decode(program)).terms
     return algebra.encode(algebra.add((term, weight / terms[0][1]) for term, weight in terms)) if terms else b""
-
-
-class Patience:
-    """The default budget, if `limited`. More rows support a longer formula, and so get more steps.
-
-    A run ends early once an exact law has stopped getting shorter. It goes on for four times as long while clean data
-    have only a long approximation, since a law may yet be found.
-    """
-
-    reads_births = False
-
-    def __init__(self, search: FormulaSearch, limited: bool) -> None:
-        self.error, rows = search.error, search.sample.rows
-        self.steps = min(1500, 200 + 0.6 * rows) * min(self.error.outputs, 3) if limited else math.inf
-        self.record, self.since = math.inf, 0
-
-    @hookimpl
-    def deapx_after_generation(self, run: Run) -> None:
-        if run.cost(run.best) < self.record - 1:
-            self.record, self.since = run.cost(run.best), run.evaluations
-        if (fit := self.error.readout(tuple(run.best))) is None:
-            return
-        long = fit.size > 25 and len(fit.residuals) == 1  # classes follow no law that could be found
-        if fit.error < (1e-20 if long else 1e-9) and run.evaluations - self.since >= (200 if long else 100):
-            run.stop("exact")
-        elif run.evaluations >= self.steps * (4 if long and fit.error < 1e-3 else 1) and run.generation >= 5:
-            run.stop("evaluations")
 
 
 def _opcodes(primitives: Sequence[str]) -> frozenset[int]:

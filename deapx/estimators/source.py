@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from deapx.data.columns import Columns
 from deapx.data.features import Number
-from deapx.estimators.export import code_names, infix
+from deapx.estimators.export import infix
+from deapx.estimators.names import code_names
 
 _TAKEN = ("np", "X", "column", "indicator", "zeros", "float", "str", "len", "next", "iter", "hasattr")
 _MODULE = '''import numpy as np

@@ -10,18 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deapx.data.names import Finder, distinct, nearest
+from deapx.data.names import distinct, find_columns
 from deapx.data.splitting import split_rows
 from deapx.data.tables import read_table
-from deapx.data.target import features_and_target
+from deapx.data.target import features_and_target, is_classification
 from deapx.display import text_table
-from deapx.errors import DataError, check_choice
 from deapx.estimators.front import Front
 from deapx.estimators.model import SymbolicModel
 from deapx.tasks.metrics import r_squared
 from deapx.wording import named
-
-FEW_VALUES = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,20 +71,10 @@ def fit_table(
 
     X, y = features_and_target(read_table(path, **(reading or {})), target)
     notes = list(X.attrs["notes"])
-    if dropped := _columns(X, drop):
+    if dropped := find_columns("drop", drop, list(X.columns)):
         X = X.drop(columns=dropped)
         notes.append(f"Left out {named(dropped)}, as asked.")
-    numeric = y.dtype.kind in "fiu"
-    if task is None and numeric and y.nunique() <= min(FEW_VALUES, len(y) // 3) and not (y % 1).any():
-        notes.append(f"{y.name!r} is fitted as a number. If its {y.nunique()} values are classes, set `task`.")
-    task = check_choice(
-        "task", task or ("regression" if numeric else "classification"), ("regression", "classification")
-    )
-    classify = task == "classification"
-    if not classify and y.dtype.kind not in "fiub":
-        raise DataError(f"The target {y.name!r} is not a number, so `task` cannot be regression.")
-    if classify and y.dtype.kind == "f" and (y % 1).any():
-        raise DataError(f"The target {y.name!r} has fractions. If they are classes, name the column in `text`.")
+    classify = is_classification(y, task, notes)
     train, held = map(np.sort, split_rows(y.to_numpy(), seed, stratify=classify, test=test))
     estimator = (SymbolicClassifier if classify else SymbolicRegressor)(random_state=seed % 2**32, **options)
     interrupted = False
@@ -139,15 +126,7 @@ def predict_table(
     if model.classes:
         names += [f"probability {label}" for label in model.classes]
         columns += list(model.predict_proba(frame, []).T)
-    if kept := _columns(frame, keep):
+    if kept := list(dict.fromkeys(find_columns("keep", keep, list(frame.columns)))):
         verbatim = read_table(path, like=model.columns, **{**reading, "text": kept})
         names, columns = kept + names, [verbatim[name].to_numpy() for name in kept] + columns
     return pd.DataFrame(dict(zip(distinct(names), columns, strict=True)))
-
-
-def _columns(frame: pd.DataFrame, wanted: Sequence[str]) -> list[str]:
-    names = list(map(str, frame.columns))
-    positions = {name: Finder(names).find(name) for name in wanted}
-    if missing := [name for name, position in positions.items() if position is None]:
-        raise DataError(f"There is no input column {missing[0]!r}. {nearest(missing[0], names)}")
-    return list(dict.fromkeys(names[position] for position in positions.values() if position is not None))

@@ -1,8 +1,9 @@
 """When a run stops."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from deapx.errors import check_count, check_number
 
@@ -11,6 +12,13 @@ if TYPE_CHECKING:
 
 DEFAULT_EVALUATIONS = 25_000
 IDLE_GENERATIONS = 1000
+_CHECKS: dict[str, Callable[[Any], float]] = {
+    # Budgets are often written as 1e6.
+    "evaluations": lambda n: check_count("evaluations", int(n) if isinstance(n, float) and n.is_integer() else n),
+    "generations": lambda n: check_count("generations", n, 0),
+    "seconds": lambda n: check_number("seconds", n, 0),
+    "target": lambda n: check_number("target", n),
+}
 
 
 class BudgetSpent(BaseException):
@@ -27,14 +35,9 @@ class Limits:
     target: float | None = None
 
     def __post_init__(self) -> None:
-        if self.evaluations is not None:
-            check_count("evaluations", int(self.evaluations) if _is_whole_float(self.evaluations) else self.evaluations)
-        if self.generations is not None:
-            check_count("generations", self.generations, 0)
-        if self.seconds is not None:
-            check_number("seconds", self.seconds, 0)
-        if self.target is not None:
-            check_number("target", self.target)
+        for name, check in _CHECKS.items():
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, check(value))
 
     @property
     def budget(self) -> float:
@@ -56,8 +59,3 @@ class Limits:
         if self.generations is None and earlier and earlier[0]["evaluations"] == run.evaluations:
             return "stalled"
         return None
-
-
-def _is_whole_float(value: object) -> bool:
-    """Budgets are often written as 1e6."""
-    return isinstance(value, float) and value.is_integer()

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from deapx.errors import PluginError
+from deapx.errors import PluginError, is_interrupt
 from deapx.runner.checkpoint import Checkpoint
 from deapx.runner.limits import BudgetSpent
 from deapx.runner.logbook import record_generation
@@ -49,8 +49,7 @@ def drive(
             _generation(run, algorithm, stats, verbose, checkpoint)
         run.stop(reason)
     except BaseException as caught:
-        # Compiled code that is interrupted while it calls Python passes Ctrl-C on as the cause of a SystemError.
-        wrapped = isinstance(caught, SystemError) and isinstance(caught.__cause__, KeyboardInterrupt)
+        wrapped = isinstance(caught, Exception) and is_interrupt(caught)
         error = KeyboardInterrupt() if wrapped else caught
         run.stop_reason = "interrupted" if isinstance(error, KeyboardInterrupt) else "error"
         error.__dict__["result"] = None

@@ -28,7 +28,7 @@ def variations(
         named = getattr(controller, "named_operators", ())
         operators += [name for name in named if hasattr(toolbox, name) and name not in _NOT_OPERATORS]
     if isinstance(operators, str):
-        operators = [name.strip() for name in operators.split(",")]
+        operators = operator_names(operators)
     result = []
     for name in dict.fromkeys(operators):
         if not callable(getattr(toolbox, str(name), None)) or name in _NOT_OPERATORS:
@@ -41,6 +41,10 @@ def variations(
     if not result:
         raise OptionError("There is no operator to breed with. Register `mutate`, or name yours in operators=[...].")
     return result
+
+
+def operator_names(text: str) -> list[str]:
+    return text.replace(",", " ").split()
 
 
 def _parents(toolbox: Toolbox, name: str) -> int:

@@ -55,7 +55,7 @@ def run(
         seconds: No generation begins after this time.
         target: Stop after the generation in which the first objective of the fitness reaches this.
         seed: Makes the run repeatable, and leaves the global generators as they were.
-        plugins: Objects with hooks.
+        plugins: Objects with hooks, or "file.py:Name".
         checkpoint: A file to save to, and to resume from if it exists.
         initial: Programs, as text or as individuals, to begin with.
         stats: A `tools.Statistics` for the logbook.
@@ -98,7 +98,7 @@ def _home_of(option: str, value: object) -> str:
 def plugin_list(plugins: Any) -> list[object]:
     if not isinstance(plugins, Iterable) or isinstance(plugins, str):
         raise OptionError(f"plugins must be a list of objects with hooks: write plugins=[...], not {plugins!r}.")
-    return list(plugins)
+    return [_create("controller", plugin) if isinstance(plugin, str) else plugin for plugin in plugins]
 
 
 def _create(kind: str, spec: Any, **defaults: Any) -> Any:

@@ -2,10 +2,12 @@
 
 import contextlib
 import os
-import time
+import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
+
+from tqdm import tqdm
 
 from deapx.errors import check_flag
 from deapx.study.plan import Setup, check_seeds, plan
@@ -16,7 +18,7 @@ from deapx.study.workers import check_jobs, perform_all
 
 def compare(
     problems: Any,
-    methods: Mapping[str, Mapping[str, Any]],
+    methods: Any,
     *,
     seeds: int | Iterable[int] = 30,
     out: str | os.PathLike[str] | None = None,
@@ -33,7 +35,8 @@ def compare(
             function that builds one of the last two and is given `seed` if it has that parameter. In a dict, a
             problem may bring settings of its own: `{"dow": {"problem": "dow", "evaluations": 50_000}}`.
         methods: Each method's name and its arguments to `deapx.run`: `algorithm`, `encoding`, `controller`,
-            `operators`, `plugins`, `initial`, and a budget if it is to have its own.
+            `operators`, `plugins`, `initial`, and a budget if it is to have its own. A lone controller, algorithm or
+            encoding is short for its dict, and a list names them itself: `[Mine(), "rand", "lahc"]`.
         seeds: The seeds, or their number, counting from 0.
         out: The study's folder. Runs that it already holds are not repeated, except those that raised.
         jobs: Local processes; by default one for each core.
@@ -75,47 +78,26 @@ def complete(
         (store, setup, seed) for seed in seeds for store, setup in distinct if not store.finished(setup.key, seed)
     ]
     results = perform_all([(setup.package, seed) for _, setup, seed in missing], jobs, scheduler)
-    with contextlib.closing(results), _progress(len(distinct) * len(seeds), len(missing), progress) as advance:
+    total, failed = len(distinct) * len(seeds), 0
+    with contextlib.closing(results), _bar(total, len(missing), progress) as bar:
         for index, record in results:
             store, setup, _ = missing[index]
             store.save(setup, record)
-            advance("error" in record)
+            if failed := failed + ("error" in record):
+                bar.set_postfix_str(f"{failed:,} failed", refresh=False)
+            bar.update()
 
 
-@contextlib.contextmanager
-def _progress(total: int, missing: int, wanted: bool | None) -> Iterator[Callable[[bool], None]]:
-    """A bar in a terminal. In a log file, such as a batch job's, a line every half minute."""
-    from rich import progress
-    from rich.console import Console
-
-    console = Console(stderr=True)
-    live = console.is_terminal or console.is_jupyter
-    wanted = missing > 0 and (live if wanted is None else wanted)
-    columns = progress.BarColumn(), progress.TextColumn("{task.description}")
-    started = printed = time.monotonic()
-    done = failed = 0
-
-    def status() -> str:
-        text = f"{total - missing + done:,} of {total:,} runs" + f", {failed:,} failed" * bool(failed)
-        if not done:
-            return text + f", {total - missing:,} of them stored earlier" * (total > missing)
-        if done < 5:
-            return text
-        minutes, seconds = divmod(round((time.monotonic() - started) / (done - 1) * (missing - done)), 60)
-        return f"{text}, {minutes // 60}:{minutes % 60:02}:{seconds:02} left"
-
-    def advance(failure: bool) -> None:
-        nonlocal done, failed, printed, started
-        started = started if done else time.monotonic()  # the workers' start-up says nothing of the pace
-        done, failed = done + 1, failed + failure
-        bar.update(task, advance=1, description=status())
-        if wanted and not live and time.monotonic() - printed > 30:
-            printed = time.monotonic()
-            console.print(status())
-
-    bar = progress.Progress(*columns, console=console, transient=True, refresh_per_second=2)
-    task = bar.add_task(status(), total=total, completed=total - missing)
-    if wanted and not live:
-        console.print(status())
-    with bar if wanted and live else contextlib.nullcontext():
-        yield advance
+def _bar(total: int, missing: int, wanted: bool | None) -> tqdm:
+    """In a log file, such as a batch job's, it is drawn only every half minute."""
+    live = sys.stderr.isatty() or "ipykernel" in sys.modules
+    return tqdm(
+        total=total,
+        initial=total - missing,
+        bar_format="{bar:30} {n:,} of {total:,} runs, {remaining} left{postfix}",
+        smoothing=0,
+        mininterval=0.5 if live else 30,
+        maxinterval=60,
+        leave=not live,
+        disable=not (missing and (live if wanted is None else wanted)),
+    )

@@ -7,33 +7,38 @@ from typing import TYPE_CHECKING, Any
 
 import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import EngFormatter
 
 from deapx.engine.table import Floats
 from deapx.errors import OptionError
+from deapx.study.axes import (
+    INK,
+    add_legend,
+    legend_columns,
+    new_panels,
+    plain,
+    score_axis,
+    window,
+)
 from deapx.study.statistics import Samples, as_costs, quantile, rank_table
-from deapx.study.tables import ROWS, number
+from deapx.study.tables import ROWS
 
 if TYPE_CHECKING:
     from deapx.study.results import Study
 
-WIDTH = 10.0
 # Okabe and Ito's colours, which readers with colour blindness can tell apart, then three of Paul Tol's.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933")
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)))
-_BASELINE_DASHES = {"constant": ":", "linear": "--"}
-_INK = "#3b4252"
 
 
 def boxes(study: "Study", problem: str, sides: tuple[str, ...] = ("train", "test")) -> Figure:
     """Every run as a dot, over the quartiles of its method, with the baselines."""
     samples = _sides(study, problem, sides)
-    figure, panels = _panels(1, len(samples), 1.3 + 0.3 * max(len(sample.costs) for sample in samples), sharey=True)
+    figure, panels = new_panels(1, len(samples), 1.3 + 0.3 * max(len(sample.costs) for sample in samples), sharey=True)
     for axes, sample in zip(panels, samples, strict=True):
         baselines = study.baselines(problem, sample.on)
-        low, high, scale = _window(
+        low, high, scale = window(
             np.concatenate([*sample.costs.values()]), _upper_quartiles(sample), baselines, sample.sign
         )
         for row, (method, costs) in enumerate(sample.costs.items()):
@@ -43,18 +48,18 @@ def boxes(study: "Study", problem: str, sides: tuple[str, ...] = ("train", "test
             axes.barh(row, q3 - q1, 0.64, q1, facecolor=(colour, 0.18), edgecolor=colour, linewidth=0.8)
             if low <= quantile(costs, 0.5) <= high:
                 axes.plot(
-                    [median] * 2, [row - 0.32, row + 0.32], color=_INK, linewidth=2, solid_capstyle="butt", zorder=3
+                    [median] * 2, [row - 0.32, row + 0.32], color=INK, linewidth=2, solid_capstyle="butt", zorder=3
                 )
             inside = costs <= high
             spread = row + 0.44 * (np.arange(len(costs)) * 0.618 % 1 - 0.5)
             axes.plot(shown[inside], spread[inside], "o", color=colour, markersize=3, alpha=0.65, markeredgewidth=0)
             if beyond := int((~inside).sum()):
                 edge, text = 1.005 if sample.sign > 0 else 0.005, f"+{beyond}"
-                axes.text(edge, row, text, transform=axes.get_yaxis_transform(), va="center", fontsize=8, color=_INK)
+                axes.text(edge, row, text, transform=axes.get_yaxis_transform(), va="center", fontsize=8, color=INK)
         axes.set_yticks(range(len(sample.costs)), map(plain, sample.costs))
         axes.set_ylim(len(sample.costs) - 0.4, -0.6)
         axes.grid(False, axis="y")
-        _score_axis(axes, "x", sample.sign, low, high, scale, baselines)
+        score_axis(axes, "x", sample.sign, low, high, scale, baselines)
         axes.set_xlabel(_score_label(study, sample))
         if baselines:
             axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, fontsize=9, borderaxespad=0.1)
@@ -65,7 +70,7 @@ def convergence(study: "Study", problem: str) -> Figure:
     """The median score of the best program so far. With few methods, the quartiles too."""
     samples = _sides(study, problem, ("train", "test"))
     methods = [method for method in samples[0].costs if study.finished(problem, method)]
-    figure, panels = _panels(1, len(samples), 3.4 + 0.22 * math.ceil(len(methods) / _columns(methods)))
+    figure, panels = new_panels(1, len(samples), 3.4 + 0.22 * math.ceil(len(methods) / legend_columns(methods)))
     for axes, sample in zip(panels, samples, strict=True):
         medians = []
         for method in methods:
@@ -79,12 +84,12 @@ def convergence(study: "Study", problem: str) -> Figure:
         baselines = study.baselines(problem, sample.on)
         if medians:
             early = np.array([median[len(median) // 20] for median in medians])
-            _score_axis(axes, "y", sample.sign, *_window(np.ravel(medians), early, baselines, sample.sign), baselines)
+            score_axis(axes, "y", sample.sign, *window(np.ravel(medians), early, baselines, sample.sign), baselines)
         axes.set(xlabel="evaluations", ylabel=_score_label(study, sample))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.margins(x=0)
     names = [*methods, *study.baselines(problem, "train")] if methods else []
-    _legend(figure, panels[0].get_lines(), names)
+    add_legend(figure, panels[0].get_lines(), names)
     return figure
 
 
@@ -93,7 +98,7 @@ def probabilities(study: "Study", problem: str) -> Figure:
     found = _probabilities(study, problem)
     columns = min(4, max(1, len(found))) if len(found) not in (5, 6, 9) else 3
     rows = max(1, math.ceil(len(found) / columns))
-    figure, panels = _panels(rows, columns, 0.7 + 1.9 * rows, sharey=True)
+    figure, panels = new_panels(rows, columns, 0.7 + 1.9 * rows, sharey=True)
     operators = list(dict.fromkeys(name for curves in found.values() for name in curves))
     lines = {}
     for axes, (method, curves) in zip(panels, found.items(), strict=False):
@@ -109,7 +114,7 @@ def probabilities(study: "Study", problem: str) -> Figure:
         axes.set_ylabel("probability")
     for axes in panels[len(found) :]:
         axes.set_visible(False)
-    _legend(figure, list(lines.values()), list(lines))
+    add_legend(figure, list(lines.values()), list(lines))
     return figure
 
 
@@ -124,7 +129,7 @@ def ranks(study: "Study", on: str = "test", ordered: bool = True) -> Figure:
     table = rank_table(study.samples(on))
     if ordered:
         table = table[table.mean().sort_values(kind="stable").index]
-    figure, (axes,) = _panels(1, 1, 1.3 + 0.32 * len(table.columns))
+    figure, (axes,) = new_panels(1, 1, 1.3 + 0.32 * len(table.columns))
     for row, method in enumerate(table.columns):
         colour, own = _look(study, method)["color"], table[method].to_numpy()
         axes.plot([own.min(), own.max()], [row, row], color=colour, alpha=0.25, linewidth=1)
@@ -155,24 +160,6 @@ def image(figure: Figure, kind: str = "svg") -> bytes:
     return buffer.getvalue()
 
 
-def plain(text: str) -> str:
-    """A label that matplotlib does not read as mathematics, and short enough to leave room for the plot."""
-    short = text if len(text) <= 40 else f"{text[:22]}…{text[-17:]}"
-    return "".join(character if character.isprintable() else " " for character in short).replace("$", r"\$")
-
-
-def _panels(rows: int, columns: int, height: float, sharey: bool = False) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(WIDTH, height), layout="constrained")
-    panels = list(figure.subplots(rows, columns, sharey=sharey, squeeze=False).flat)
-    for axes in panels:
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.spines[["left", "bottom"]].set_color("#aab1bd")
-        axes.tick_params(which="both", color="#aab1bd", labelcolor=_INK, labelsize=9)
-        axes.grid(color="#e8ebf0", linewidth=0.8)
-        axes.set_axisbelow(True)
-    return figure, panels
-
-
 def _sides(study: "Study", problem: str, sides: tuple[str, ...]) -> list[Samples]:
     part = study.select([problem])
     if not part.records:
@@ -185,16 +172,6 @@ def _look(study: "Study", method: str) -> dict[str, Any]:
     return {"color": _COLOURS[index], "linestyle": _DASHES[lap % len(_DASHES)]}
 
 
-def _columns(names: list[str]) -> int:
-    return max(1, min(7, 115 // (8 + max((len(plain(name)) for name in names), default=0))))
-
-
-def _legend(figure: Figure, lines: Any, names: list[str]) -> None:
-    if names:
-        labels = [f" {plain(name)}" for name in names]  # a label that starts with _ would be left out
-        figure.legend(lines, labels, loc="outside upper center", ncols=_columns(names), frameon=False, fontsize=9)
-
-
 def _score_label(study: "Study", sample: Samples) -> str:
     direction = "lower" if sample.sign > 0 else "higher"
     return f"{ROWS[sample.on]} {plain(study.metric(sample.problem))} ({direction} is better)"
@@ -202,42 +179,6 @@ def _score_label(study: "Study", sample: Samples) -> str:
 
 def _upper_quartiles(sample: Samples) -> Floats:
     return np.array([quantile(costs, 0.75) for costs in sample.costs.values()])
-
-
-def _window(costs: Floats, typical: Floats, baselines: dict[str, float], sign: int) -> tuple[float, float, str]:
-    """The range of costs to draw, and its scale. One wild test error must not flatten all the rest."""
-    costs, typical = (values[np.abs(values) < 1e100] for values in (costs, typical))
-    if not len(costs):
-        return 0.0, 1.0, "linear"
-    low, usual = (
-        costs.min(),
-        np.quantile(typical if len(typical) else costs, 0.75, method="higher" if len(typical) < 3 else "lower"),
-    )
-    high = min(costs.max(), usual + 1.5 * (usual - low)) if usual > low else np.quantile(costs, 0.9, method="lower")
-    for cost in sorted(sign * score for score in baselines.values()):
-        if sign < 0 or cost <= 30 * abs(high):
-            low, high = min(low, cost), max(high, cost)
-    return float(low), float(high), "log" if sign > 0 and low > 0 and 8 < high / low < 1e8 else "linear"
-
-
-def _score_axis(
-    axes: Axes, side: str, sign: int, low: float, high: float, scale: str, baselines: dict[str, float]
-) -> None:
-    axis = axes.xaxis if side == "x" else axes.yaxis
-    pad = 0.04 * ((high - low) or abs(high) or 1)
-    limits = (low / (high / low) ** 0.04, high * (high / low) ** 0.04) if scale == "log" else (low - pad, high + pad)
-    axes.set(**{f"{side}scale": scale})
-    axes.set(**{f"{side}lim": sorted(sign * limit for limit in limits)})
-    if scale == "log":
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 300 else (1,)))
-        axis.set_minor_formatter(NullFormatter())
-    else:
-        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.6g}"))
-    for name, score in baselines.items():
-        label = f"{name} {number(score)}" + " (off the chart)" * (not low <= sign * score <= high)
-        line = axes.axvline if side == "x" else axes.axhline
-        line(score, color=_INK, linestyle=_BASELINE_DASHES.get(name, "-."), linewidth=1.1, label=label)
 
 
 def _curves(records: list[dict[str, Any]], name: str, operator: str | None = None) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 import numpy as np
 
-from deapx.study import tables
+from deapx.study import markup, tables
 from deapx.study.statistics import as_costs
 from deapx.study.verdict import extent, packages, verdict
 from deapx.wording import counted
@@ -98,7 +98,7 @@ def _best(study: "Study", problem: str, method: str, sign: int) -> dict[str, Any
     return {"method": method, "facts": ", ".join(facts), "formula": formula}
 
 
-def _operators(study: "Study", problem: str) -> tables.Table:
+def _operators(study: "Study", problem: str) -> markup.Table:
     rows = []
     for method in study.methods:
         records = study.finished(problem, method)
@@ -109,10 +109,10 @@ def _operators(study: "Study", problem: str) -> tables.Table:
             if uses:
                 rows.append([method, name, tables.number(round(uses / len(records))), f"{wins / uses:.1%}"])
     note = "A success is a child that is strictly better than its parents' mean."
-    return tables.Table("Operators", ["method", "operator", "uses a run", "successes"], rows, note, labels=2)
+    return markup.Table("Operators", ["method", "operator", "uses a run", "successes"], rows, note, labels=2)
 
 
-def _settings(study: "Study") -> tables.Table:
+def _settings(study: "Study") -> markup.Table:
     problems: dict[tuple[str, str], list[str]] = {}
     for entry in study.setups:
         text = "; ".join(f"{name} = {value}" for name, value in entry["shown"].items())
@@ -120,7 +120,7 @@ def _settings(study: "Study") -> tables.Table:
     rows = [
         [method, "all" if own == study.problems else ", ".join(own), text] for (method, text), own in problems.items()
     ]
-    return tables.Table("Settings", ["method", "problems", "settings"], rows, labels=3)
+    return markup.Table("Settings", ["method", "problems", "settings"], rows, labels=3)
 
 
 @functools.cache

@@ -12,15 +12,20 @@ from typing import Any
 from deap import base
 
 from deapx.chance import exclusive
-from deapx.errors import OptionError, check_choice, check_count, check_number
+from deapx.errors import OptionError, check_choice, check_count
 from deapx.fingerprint import describe, digest
+from deapx.hookspecs import connect
 from deapx.registry import default_registry
+from deapx.runner.limits import DEFAULT_EVALUATIONS, Limits
+from deapx.runner.operators import operator_names
+from deapx.runner.start import plugin_list
+from deapx.specs import parse_spec
 from deapx.study.shipping import pack, unpacked
 
 PARTS = ("algorithm", "encoding", "controller")
 BUDGETS = ("evaluations", "generations", "seconds")
-SETTINGS = (*PARTS, "operators", "plugins", "initial", *BUDGETS, "target")
-DEFAULT_EVALUATIONS = 25_000
+LIMITS = (*BUDGETS, "target")
+SETTINGS = (*PARTS, "operators", "plugins", "initial", *LIMITS)
 
 
 @dataclass(frozen=True)
@@ -53,11 +58,11 @@ def plan(problems: Any, methods: Any, shared: Mapping[str, Any]) -> list[Setup]:
     """Every method on every problem. A problem's settings outrank the shared ones, and a method's outrank both."""
     setups = []
     methods = _named_methods(methods)
-    for label, entry in _named_problems(problems).items():
+    for label, entry in _named(problems, "problem").items():
         entry = dict(entry) if isinstance(entry, Mapping) else {"problem": entry}
         problem, described = _problem(entry.pop("problem", label))
         common = {**_checked(shared, "the study"), **_checked(entry, f"problem {label!r}")}
-        budget = {name: common[name] for name in (*BUDGETS, "target") if name in common}
+        budget = {name: common[name] for name in LIMITS if name in common}
         for method, own in methods.items():
             settings = {"algorithm": "generational", **common, **own}
             if not settings.keys() & set(BUDGETS):
@@ -104,37 +109,48 @@ def build(factory: Callable[..., Any], seed: int) -> Any:
     return factory(seed=seed) if "seed" in inspect.signature(factory).parameters else factory()
 
 
-def _named_problems(problems: Any) -> dict[str, Any]:
-    if not isinstance(problems, Mapping):
-        listed = [problems] if isinstance(problems, str) or not isinstance(problems, Iterable) else list(problems)
-        labels = [_shown(problem) for problem in listed]
+def _named(items: Any, kind: str) -> dict[str, Any]:
+    """Problems or methods by their labels. Those in a list are named as they are shown."""
+    if not isinstance(items, Mapping):
+        listed = [items] if isinstance(items, str) or not isinstance(items, Iterable) else list(items)
+        labels = [_shown(list(item.values()) if isinstance(item, Mapping) else item) or "default" for item in listed]
         if repeated := [label for label in labels if labels.count(label) > 1]:
-            raise OptionError(f"Two problems are called {repeated[0]!r}. Name them: {{'first': ..., 'second': ...}}.")
-        problems = dict(zip(labels, listed, strict=True))
-    if not problems:
-        raise OptionError("A study needs at least one problem, such as 'pagie1'.")
-    return {str(label): problem for label, problem in problems.items()}
+            raise OptionError(f"Two {kind}s are called {repeated[0]!r}. Name them: {{'first': ..., 'second': ...}}.")
+        items = dict(zip(labels, listed, strict=True))
+    if not items:
+        raise OptionError(f"A study needs at least one {kind}, as in compare(['pagie1'], ['rand', 'pop']).")
+    return {str(label): item for label, item in items.items()}
 
 
 def _named_methods(methods: Any) -> dict[str, dict[str, Any]]:
-    if not (isinstance(methods, Mapping) and methods and all(isinstance(own, Mapping) for own in methods.values())):
-        raise OptionError(
-            "methods must map each method's name to its settings, such as "
-            "{'mine': {'controller': Mine()}, 'lahc': {'algorithm': 'lahc'}}."
-        )
-    return {str(label): _checked(own, f"method {label!r}") for label, own in methods.items()}
+    named = _named(methods, "method")
+    return {label: _checked(_settings_of(own), f"method {label!r}") for label, own in named.items()}
+
+
+def _settings_of(method: Any) -> Mapping[str, Any]:
+    """A lone controller, algorithm or encoding stands for the method that has it."""
+    if isinstance(method, Mapping):
+        return method
+    registry = default_registry()
+    name = parse_spec(method)[0] if isinstance(method, str) else None
+    if name is not None and ".py:" not in name:
+        parts = {known: part for part in PARTS for known in registry.names(part)}
+        return {parts[check_choice("controller, algorithm or encoding", name, parts)]: method}
+    made = method if name is None else registry.factory("controller", name)
+    if hasattr(made, "start") and hasattr(made, "step"):
+        return {"algorithm": method}
+    return {"encoding" if hasattr(made, "many_outputs") else "controller": method}
 
 
 def _checked(settings: Mapping[str, Any], owner: str) -> dict[str, Any]:
     given = {check_choice(f"setting of {owner}:", name, SETTINGS): value for name, value in settings.items()}
     given = {name: value for name, value in given.items() if value is not None}
+    limits = Limits(**{name: given[name] for name in LIMITS if name in given})
     for name, value in given.items():
-        if name in ("evaluations", "generations"):
-            given[name] = check_count(name, value, least=int(name == "evaluations"))
-        elif name in ("seconds", "target"):
-            given[name] = check_number(name, value, *[0] * (name == "seconds"))
+        if name in LIMITS:
+            given[name] = getattr(limits, name)
         elif name == "operators" and isinstance(value, str):
-            given[name] = value.replace(",", " ").split()
+            given[name] = operator_names(value)
         elif name in ("plugins", "initial", "operators") and not isinstance(value, Mapping):
             given[name] = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     return {name: value for name, value in given.items() if not (isinstance(value, list) and not value)}
@@ -169,7 +185,8 @@ def _resolved(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]
         if part in settings:
             arguments[part] = default_registry().create(part, settings[part])
     if "plugins" in settings:
-        arguments["plugins"] = [default_registry().create("controller", plugin) for plugin in settings["plugins"]]
+        arguments["plugins"] = plugin_list(settings["plugins"])
+    connect([each for each in (arguments.get("controller"), *arguments.get("plugins", ())) if each is not None])
     description = {name: describe(value) for name, value in arguments.items()}
     if isinstance(operators := settings.get("operators"), Mapping):
         description["operators"] = describe(list(operators.items()))  # their order matters

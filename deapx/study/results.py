@@ -155,9 +155,9 @@ class Study:
 
     def latex(self, on: str = "test") -> str:
         """The medians and quartiles as a LaTeX table, for the booktabs package."""
-        from deapx.study import tables
+        from deapx.study import markup, tables
 
-        return tables.latex(tables.medians(self, self.side(on)))
+        return markup.latex(tables.medians(self, self.side(on)))
 
     def export(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the runs and every table as CSV, and the tables as LaTeX too."""

@@ -6,10 +6,11 @@ not at all.
 
 import json
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict
+
+from msgspec import Meta, ValidationError, convert
 
 from deapx.errors import StorageError
 from deapx.fingerprint import differences
@@ -20,28 +21,38 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 MANIFEST = "study.json"
-Entry = dict[str, Any]
-_ENTRY_FIELDS = {
-    "problem": str,
-    "method": str,
-    "key": str,
-    "seeds": list,
-    "shown": dict,
-    "common": dict,
-    "settings": dict,
-}
-_RESULT_FIELDS = {
-    "metric",
-    "maximise",
-    "train",
-    "test",
-    "size",
-    "seconds",
-    "formula",
-    "baselines",
-    "operators",
-    "curves",
-}
+Score = float | str | None  # infinity and NaN are text
+
+
+class Entry(TypedDict):
+    """A set-up, as `study.json` lists it."""
+
+    problem: str
+    method: str
+    key: Annotated[str, Meta(pattern=r"\A[0-9a-f]+\Z")]
+    seeds: list[int]
+    shown: dict[str, str]
+    common: dict[str, Any]
+    settings: dict[str, Any]
+
+
+class _Failed(TypedDict):
+    error: str
+    traceback: str
+
+
+class _Finished(TypedDict):
+    metric: str
+    maximise: bool
+    train: Score
+    test: Score
+    size: Score
+    seconds: float
+    formula: str
+    baselines: dict[str, dict[str, Score]]
+    operators: dict[str, dict[str, Score]]
+    curves: dict[str, list[Score] | dict[str, list[Score]]]
+    versions: dict[str, str]
 
 
 class Store:
@@ -100,8 +111,16 @@ class Store:
                 "the changed set-ups anew and leave their old results out of the study."
             )
         for names, setup in wanted.items():
-            planned = sorted({*seeds, *kept.get(names, {}).get("seeds", ())})
-            kept[names] = {name: planned if name == "seeds" else getattr(setup, name) for name in _ENTRY_FIELDS}
+            planned = sorted({*seeds, *(kept[names]["seeds"] if names in kept else ())})
+            kept[names] = Entry(
+                problem=setup.problem,
+                method=setup.method,
+                key=setup.key,
+                seeds=planned,
+                shown=setup.shown,
+                common=setup.common,
+                settings=setup.settings,
+            )
         if list(kept.values()) != self.entries:
             self.entries = list(kept.values())
             if self.folder:
@@ -122,28 +141,19 @@ def read_versioned(path: Path) -> dict[str, Any]:
 
 
 def _read_manifest(path: Path) -> list[Entry]:
-    entries = read_versioned(path).get("setups")
-    if not isinstance(entries, list) or not all(map(_is_entry, entries)):
-        raise _damaged(path)
-    return entries
-
-
-def _is_entry(entry: Any) -> bool:
-    return (
-        isinstance(entry, dict)
-        and all(isinstance(entry.get(name), kind) for name, kind in _ENTRY_FIELDS.items())
-        and re.fullmatch("[0-9a-f]+", entry["key"]) is not None
-        and all(isinstance(seed, int) for seed in entry["seeds"])
-    )
+    try:
+        return convert(read_versioned(path).get("setups"), list[Entry])
+    except ValidationError as error:
+        raise _damaged(path) from error
 
 
 def _read_run(path: Path, key: str, seed: int) -> dict[str, Any] | None:
     try:
         record = read_versioned(path)
-    except StorageError:
+        convert(record, _Failed if "error" in record else _Finished)
+    except (StorageError, ValidationError):
         return None
-    whole = "error" in record or record.keys() >= _RESULT_FIELDS
-    return record if whole and (record.get("key"), record.get("seed")) == (key, seed) else None
+    return record if (record.get("key"), record.get("seed")) == (key, seed) else None
 
 
 def _damaged(path: Path) -> StorageError:

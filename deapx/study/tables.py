@@ -1,8 +1,6 @@
-"""A study's tables as text cells, and their CSV, LaTeX and Markdown forms. Users' names stay text in each."""
+"""What a study's tables say."""
 
 import math
-import re
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +8,7 @@ import pandas as pd
 
 from deapx.display import as_csv
 from deapx.storage import write_file
+from deapx.study.markup import Table, latex
 from deapx.study.statistics import ALPHA
 from deapx.wording import counted
 
@@ -18,31 +17,6 @@ if TYPE_CHECKING:
 
 ROWS = {"train": "training", "test": "test"}
 BASELINES = {"constant": "a constant", "linear": "a linear model"}
-_LATEX = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    **{character: f"{{{character}}}" for character in "[]*"},  # after a row's \\ they would be its options
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "†": r"\dag{}",
-    "\n": " ",
-    "\r": " ",
-}
-
-
-@dataclass
-class Table:
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    note: str = ""
-    labels: int = 1
-    """How many columns, from the left, hold words and not numbers."""
-    strong: set[tuple[int, int]] = field(default_factory=set)
-    """The (row, column) of each cell to set in bold."""
 
 
 def number(value: float) -> str:
@@ -122,47 +96,6 @@ def pairs(tests: pd.DataFrame, title: str) -> Table:
     note = "A12 is the chance that a run of the better method beats a run of the worse. Bold: significant."
     strong = {(index, len(header) - 1) for index, significant in enumerate(tests.significant) if significant}
     return Table(title, header, rows, note, labels=4, strong=strong)
-
-
-def latex(table: Table) -> str:
-    def escaped(text: str) -> str:
-        return text.translate(str.maketrans(_LATEX))
-
-    def line(index: int, cells: list[str]) -> str:
-        texts = (rf"\textbf{{{escaped(c)}}}" if (index, i) in table.strong else escaped(c) for i, c in enumerate(cells))
-        return " & ".join(texts) + r" \\"
-
-    columns = "l" * table.labels + "r" * (len(table.header) - table.labels)
-    lines = [
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{escaped(f'{table.title}. {table.note}'.strip())}}}",
-        rf"\begin{{tabular}}{{{columns}}}",
-        r"\toprule",
-        line(-1, table.header),
-        r"\midrule",
-        *(line(index, row) for index, row in enumerate(table.rows)),
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
-
-
-def markdown_text(text: str) -> str:
-    return re.sub(r"[\\`*_|\[\]]", r"\\\g<0>", " ".join(text.split())).replace("&", "&amp;").replace("<", "&lt;")
-
-
-def markdown(table: Table) -> str:
-    def line(index: int, cells: list[str]) -> str:
-        texts = (
-            f"**{markdown_text(c)}**" if (index, i) in table.strong else markdown_text(c) for i, c in enumerate(cells)
-        )
-        return f"| {' | '.join(texts)} |"
-
-    rule = ["---"] * table.labels + ["--:"] * (len(table.header) - table.labels)
-    lines = [line(-1, table.header), line(-1, rule), *(line(index, row) for index, row in enumerate(table.rows))]
-    return "\n".join([f"### {markdown_text(table.title)}", "", *lines, "", markdown_text(table.note)]).strip() + "\n"
 
 
 def export(study: "Study", folder: Path) -> list[Path]:

@@ -8,7 +8,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from deapx.study import tables
+from deapx.study import markup, tables
 from deapx.study.verdict import extent, verdict
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def summary(study: "Study", on: str = "test") -> Group:
     return Group(*parts, Text(outcome.headline, style="bold"))
 
 
-def table(source: tables.Table) -> Group:
+def table(source: markup.Table) -> Group:
     drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, name in enumerate(source.header):
         words = index < source.labels

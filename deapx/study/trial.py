@@ -12,7 +12,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 import deapx
-from deapx.errors import DataError
+from deapx.errors import DataError, is_interrupt
 from deapx.fingerprint import describe, digest
 from deapx.registry import default_registry
 from deapx.study.plan import NamedProblem, before_run, build
@@ -37,8 +37,8 @@ def perform(package: bytes, seed: int) -> Record:
             result = deapx.run(problem, **arguments, plugins=plugins, seed=seed, threads=1)
             return {"seed": seed, **_outcome(result, history), "versions": _versions()}
     except (Exception, SystemExit) as error:
-        if isinstance(error.__cause__, KeyboardInterrupt):  # compiled code passes Ctrl-C on as a SystemError
-            raise error.__cause__ from None
+        if is_interrupt(error):
+            raise KeyboardInterrupt from None
         return failure(seed, error)
 
 

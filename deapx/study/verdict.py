@@ -42,13 +42,7 @@ def extent(study: "Study") -> str:
     sizes += [0] * (len(study.setups) - len(sizes))
     seeds = counted(max(sizes), "seed") if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)} seeds"
     seconds = study.runs.seconds.sum()
-    time = (
-        f"{seconds:.1f} s"
-        if seconds < 120
-        else f"{seconds / 60:.0f} min"
-        if seconds < 7200
-        else f"{seconds / 3600:.1f} h"
-    )
+    time = f"{seconds:.1f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
     shape = f"{counted(len(study.problems), 'problem')}, {counted(len(study.methods), 'method')}, {seeds}"
     return f"{shape}: {counted(len(study.runs), 'run')}, which add up to {time}"
 

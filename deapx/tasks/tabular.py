@@ -1,5 +1,6 @@
 """A table file as a problem."""
 
+import inspect
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -26,20 +27,17 @@ def table_problem(
     The target is the last column unless named. `task` is "regression" for numbers and otherwise "classification".
     Further options go to `deapx.read_table`.
     """
-    import inspect
-
     from deapx.data.columns import Columns
     from deapx.data.splitting import split_rows
     from deapx.data.tables import read_table
-    from deapx.data.target import features_and_target
+    from deapx.data.target import features_and_target, is_classification
 
     for option in reading:
         known = (*inspect.signature(table_problem).parameters, *inspect.signature(read_table).parameters)
         check_choice("option of a table", option, [name for name in known if name not in ("reading", "like")])
     features, column = features_and_target(read_table(path, **reading), None if target is None else str(target))
-    y = column.to_numpy()
-    task = task or ("regression" if y.dtype.kind in "fiu" else "classification")
-    classify = check_choice("task", task, ("regression", "classification")) == "classification"
+    y, notes = column.to_numpy(), list(features.attrs["notes"])
+    classify = is_classification(column, task, notes)
     train, test = split_rows(y, seed, stratify=classify)
     columns = Columns.fit(features.iloc[train])
     test_notes: list[str] = []
@@ -52,6 +50,7 @@ def table_problem(
         linear_scaling=linear_scaling,
         name=os.path.basename(path),
     )
-    notes = [*features.attrs["notes"], *columns.notes, *(f"In the test rows: {note}" for note in test_notes)]
-    problem.notes, problem.prepare = [*dict.fromkeys(notes), f"The task is {task}."], columns.transform
+    notes += [*columns.notes, *(f"In the test rows: {note}" for note in test_notes)]
+    notes.append(f"The task is {'classification' if classify else 'regression'}.")
+    problem.notes, problem.prepare = list(dict.fromkeys(notes)), columns.transform
     return problem

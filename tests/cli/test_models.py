@@ -101,7 +101,7 @@ def test_whole_numbers_are_classes_only_on_request():
     ("arguments", "message"),
     [
         (["--target", "sped"], "speed"),
-        (["--drop", "sight"], "no input column 'sight'"),
+        (["--drop", "sight"], "`drop` names 'sight'"),
         (["--out", "table.csv"], "would destroy"),
         (["--export", "m.txt"], "ends in .py or .tex"),
         (["--target", "site", "--task", "regression"], "not a number"),

@@ -100,7 +100,7 @@ def test_a_terminal_gets_a_progress_bar():
     ):
         os.close(terminal)
         shown = b""
-        while b"generation 3" not in shown:
+        while b"evaluations, best" not in shown:
             shown += os.read(reader, 4096)
     os.close(reader)
-    assert b"evaluations, best" in shown
+    assert b"generation 0, 500 evaluations" in shown

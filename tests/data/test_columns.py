@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from deapx.data.columns import Columns
 from deapx.data.tables import read_table
 from deapx.data.target import features_and_target
+from deapx.engine.code import constant
 from deapx.errors import DataError, StorageError
+from deapx.estimators import modelfile
 
 TRAINING = pd.DataFrame(
     {
@@ -116,9 +118,13 @@ def test_text_that_looks_numeric_in_the_second_file(read):
         assert columns.transform(read("code,n\n07,1\n", **options)).tolist() == [[1, 0, 0, 1]]
 
 
+def stored(columns):
+    return json.loads(json.dumps(modelfile.to_data(columns, "y", [], [], [constant(1.0)], 0.0), allow_nan=False))
+
+
 def test_the_second_file_is_read_as_the_first_was(read):
     first = read("a;land;other\n1.234,5;NA;x\n-999;DE;y\n0,5;NA;z\n", missing="-999", text="land")
-    columns = Columns.from_data(json.loads(json.dumps(Columns.fit(first).to_data())))
+    columns = modelfile.from_data(stored(Columns.fit(first)))["columns"]
     second = read("a;land;other\n2.500;NA;1,000\n-999;DE;2\n", like=columns)
     assert columns.transform(second).tolist() == [[2500, 1], [617.5, 0]]
     assert columns.transform(read("a,land\n2.500,NA\n", like=columns)).tolist() == [[2.5, 1]]
@@ -144,8 +150,7 @@ def test_stored_columns_transform_alike(rows):
     matrix = columns.transform(frame)
     assert np.isfinite(matrix).all()
     assert (matrix[frame["x"].notna(), 0] == frame["x"].dropna()).all()
-    stored = json.loads(json.dumps(columns.to_data(), allow_nan=False))
-    for copy in (Columns.from_data(stored), pickle.loads(pickle.dumps(columns))):
+    for copy in (modelfile.from_data(stored(columns))["columns"], pickle.loads(pickle.dumps(columns))):
         assert (copy.transform(frame) == matrix).all()
 
 
@@ -157,11 +162,11 @@ def places(data):
 
 @pytest.mark.parametrize("wrong", [None, float("nan"), 10**400, [None], {"a": None}], ids=type)
 def test_damaged_data_is_refused_wherever_it_is(wrong):
-    data = Columns.fit(TRAINING).to_data()
-    for parent, key in list(places(data)):
+    data = stored(Columns.fit(TRAINING))
+    for parent, key in list(places(data["columns"])):
         right, parent[key] = parent[key], wrong
         with pytest.raises(StorageError, match="damaged"):
-            Columns.from_data(data)
+            modelfile.from_data(data)
         parent[key] = right
 
 

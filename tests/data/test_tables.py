@@ -8,6 +8,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -189,7 +190,7 @@ def test_an_ambiguous_table_names_the_option_that_settles_it(read, content, mess
         ("oops,7\n1,2\n4,5\n7,8\n", "(?i)line 1.*`header`"),
         (b"PK\x03\x04 cut short", "damaged"),
         (b"PAR1 nonsense PAR1", "damaged"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "Save it as xlsx"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "damaged or has a password"),
         (gzip.compress(CLEAN.encode())[:-12], "Cannot read"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
     ],
@@ -199,12 +200,40 @@ def test_a_broken_table_is_refused(read, content, message):
         read(content)
 
 
-@pytest.mark.parametrize(
-    ("name", "encoding"),
-    [("Précipitation", "cp1252"), ("výška města", "cp1250"), ("масса", "cp1251"), ("重さ", "cp932")],
-)
-def test_a_code_page_is_found_among_many_figures(read, name, encoding):
-    assert list(read((f"{name},y\n" + "1.5,20\n" * 500).encode(encoding))) == [name, "y"]
+@pytest.mark.parametrize("name", ["Précipitation", "año", "área m²", "Größe", "T (°C)"])
+def test_western_windows_text_is_found_among_many_figures(read, name):
+    assert list(read((f"{name},y\n" + "1.5,20\n" * 500).encode("cp1252"))) == [name, "y"]
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("výška města", "cp1250"), ("масса", "cp1251"), ("長さ", "cp932")])
+def test_for_another_code_page_a_note_names_the_option(read, name, encoding):
+    content = (f"{name},y\n" + "1.5,20\n" * 500).encode(encoding)
+    assert "name the `encoding`" in notes(read(content))
+    assert list(read(content, encoding=encoding)) == [name, "y"]
+
+
+def test_xls_and_ods_read_as_xlsx_does(read):
+    rows = [["Run 7"], ["site", "depth", "n"], ["bay", 1.234, 3], ["hill", 0.5, 40], ["bay", 2.25, 500]]
+    old, xls, ods = xlwt.Workbook(), io.BytesIO(), io.BytesIO()
+    page = old.add_sheet("data")
+    for line, row in enumerate(rows):
+        for place, cell in enumerate(row):
+            page.write(line, place, cell)
+    old.save(xls)
+    pd.DataFrame(rows).to_excel(ods, engine="odf", header=False, index=False)
+    for content in (workbook(data=rows), xls.getvalue(), ods.getvalue()):
+        frame = read(content)
+        assert [list(frame), *frame.to_numpy().tolist()] == rows[1:]
+        assert frame["n"].dtype.kind == "i"
+
+
+@pytest.mark.parametrize("corner", ["Z1000000", "XFD1048576"])
+def test_a_stray_cell_far_out_in_a_worksheet_is_refused(read, corner):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"] = book.active[corner] = 1
+    book.save(file)
+    with pytest.raises(DataError, match="limit"):
+        read(file.getvalue())
 
 
 def test_bad_paths_and_options(read, tmp_path):
@@ -224,10 +253,10 @@ def test_bad_paths_and_options(read, tmp_path):
             read(CLEAN, **options)
 
 
-@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_COLUMNS", "MAX_CELLS"])
+@pytest.mark.parametrize("limit", ["bytes", "columns", "cells"])
 @pytest.mark.parametrize("form", ["clean", "gzip", "parquet"])
 def test_limits(read, monkeypatch, limit, form):
-    monkeypatch.setattr(grid, limit, 2)
+    monkeypatch.setitem(grid.LIMITS, limit, 2)
     with pytest.raises(DataError, match="limit"):
         read(SAME[form][0])
 

@@ -12,7 +12,7 @@ from deapx.engine.primitives import BY_NAME, BY_OPCODE
 from deapx.estimators import export
 from deapx.estimators.algebra import decode, encode, split
 from deapx.estimators.intervals import bounds
-from deapx.estimators.laws import contracted
+from deapx.estimators.rewriting import contracted
 
 X = np.random.default_rng(0).uniform([0.5, -2, 1], [3, 2, 9], (40, 3))
 BOX = [(0.5, 3.0), (-2.0, 2.0), (1.0, 9.0)]

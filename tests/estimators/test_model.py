@@ -17,7 +17,8 @@ import sympy
 
 import deapx
 from deapx import SymbolicClassifier, SymbolicModel, SymbolicRegressor
-from deapx.estimators import export, modelfile
+from deapx.estimators import modelfile
+from deapx.estimators.names import latex_name
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "model"
 ODD_NAMES = [
@@ -88,7 +89,7 @@ def test_names_stay_text(model):
 
 
 def test_latex_of_a_name():
-    assert export.latex_name("body mass_2 (%)") == r"\mathrm{body\ mass\_2\ {(}\%{)}}"
+    assert latex_name("body mass_2 (%)") == r"\mathrm{body\ mass\_2\ {(}\%{)}}"
 
 
 def test_latex_keeps_names_apart():
@@ -135,9 +136,9 @@ def test_no_value_is_made_up_outside_a_formulas_domain():
         ({"outputs": [["add", 1]]}, "cut short"),
         ({"outputs": [[1, 2]]}, "past its end"),
         ({"outputs": [[{"column": 3}]]}, "a column"),
-        ({"outputs": [[float("nan")]]}, "a constant"),
-        ({"outputs": [["neg"] * modelfile.MAX_NODES + [1]]}, "the formulas"),
-        ({"outputs": [["neg"] * 5000 + [1]]}, "too long"),
+        ({"outputs": [[float("nan")]]}, r"outputs\[0\]\[0\]"),
+        ({"outputs": [[1]], "shared": [["neg"] * 1999 + [1]] * 125}, "the formulas"),
+        ({"outputs": [["neg"] * 5000 + [1]]}, "length <= 2000"),
         ({"target": "\ud800"}, "damaged"),
         ({"classes": ["a", "a"]}, "the classes"),
     ],

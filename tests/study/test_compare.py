@@ -19,6 +19,7 @@ import deapx
 from deapx.errors import OptionError, StorageError
 from deapx.study import RunsFailed, Study, compare, trial, workers
 from deapx.study.plan import combinations
+from deapx_plugins import Pop
 
 SMALL = {"algorithm": "generational:population=20", "evaluations": 100, "jobs": 1}
 METHODS = {"fixed": {"controller": "fixed"}, "rand": {"controller": "rand"}}
@@ -284,6 +285,21 @@ def test_a_full_disk_loses_nothing(tmp_path, monkeypatch, room):
     assert_frame_equal(numbers(resumed), numbers(compare("quartic", METHODS, seeds=2, **SMALL)))
 
 
+def test_a_lone_part_stands_for_its_method():
+    parts = {"rand": {"controller": "rand"}, "lahc:block=20": {"algorithm": "lahc:block=20"}, "ge": {"encoding": "ge"}}
+    spelt_out = compare("quartic", parts | {"Pop": {"controller": Pop()}}, seeds=2, **SMALL)
+    short = compare("quartic", {**{name: name for name in parts}, "Pop": Pop()}, seeds=2, **SMALL)
+    assert_frame_equal(numbers(short), numbers(spelt_out))
+    assert_frame_equal(numbers(compare("quartic", list(parts), seeds=2, **SMALL)), numbers(spelt_out)[:6])
+
+
+def test_a_run_with_a_wrong_type_is_done_again(tmp_path):
+    compare("quartic", ["rand"], seeds=1, out=tmp_path, **SMALL)
+    [path] = tmp_path.glob("runs/*/*.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"train": [1]}))
+    assert Study.load(tmp_path).missing == 1
+
+
 def test_damaged_or_misplaced_runs_are_done_again(tmp_path, performed):
     whole = compare("quartic", {"m": {}}, seeds=4, out=tmp_path, **SMALL)
     first, second, third, _ = sorted(tmp_path.glob("runs/*/*.json"))
@@ -330,7 +346,9 @@ class Locked:
         ({"problems": []}, "at least one problem"),
         ({"problems": ["quartic", "quartic"]}, "Two problems"),
         ({"problems": [3]}, "A problem is a name"),
-        ({"methods": {"m": "rand"}}, "methods must map"),
+        ({"methods": ["rnd"]}, "Did you mean 'rand'"),
+        ({"methods": ["rand", "rand"]}, "Two methods"),
+        ({"methods": []}, "at least one method"),
         ({"methods": {"m": {"controler": "rand"}}}, "Did you mean 'controller'"),
         ({"methods": {"m": {"controller": "rnd"}}}, "rand"),
         ({"methods": {"m": {"plugins": [Locked()]}}}, "cannot be copied"),

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from deapx.errors import OptionError
-from deapx.study import tables
+from deapx.study import markup, tables
 
 NASTY = ["<script>alert(1)</script>", "=1+1", "_a $\\b$ & 5% [red]|x"]
 
@@ -67,7 +67,7 @@ def test_csv_holds_no_formula_and_keeps_numbers_exact(made_up, tmp_path):
 
 def test_latex_and_markdown_escape_names(nasty):
     assert r"\_a \$\textbackslash{}b\$ \& 5\% {[}red{]}\textbar{}x &" in nasty.latex()
-    markdown = tables.markdown(tables.medians(nasty, "test"))
+    markdown = markup.markdown(tables.medians(nasty, "test"))
     assert "<" not in markdown
     assert r"\_a $\\b$ &amp; 5% \[red\]\|x" in markdown
 

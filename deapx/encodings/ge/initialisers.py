@@ -22,7 +22,7 @@ def grow(mapper: Mapper, rule: int, method: int, height: int, target: int = 0, t
     """The genes of a random derivation of the rule at this address, or None if it is too large."""
     seed, table = random.getrandbits(63), mapper.grammar.table
     for room in ROOMS[:-1]:
-        genes, fits = kernels.mapping.grow(
+        genes, fits = kernels.growth.grow(
             table, rule, method, height, target, mapper.eager, mapper.codon_size, tail, seed, room
         )
         if fits:
@@ -49,9 +49,9 @@ class Initialiser:
     def __call__(self, count: int) -> list[Genome]:
         if self.method == "random":
             return self._drawn(count)
-        mapping = kernels.mapping
-        ways = {"full": [mapping.FULL], "pi_grow": [mapping.PI_GROW], "ptc2": [mapping.PTC2]}.get(
-            self.method, [mapping.GROW, mapping.FULL]
+        growth = kernels.growth
+        ways = {"full": [growth.FULL], "pi_grow": [growth.PI_GROW], "ptc2": [growth.PTC2]}.get(
+            self.method, [growth.GROW, growth.FULL]
         )
         depths = range(self.max_depth if self.method == "ptc2" else self.min_depth, self.max_depth + 1)
         # Dealing from a random start gives equal shares even to those who ask for one individual at a time.

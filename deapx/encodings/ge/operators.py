@@ -43,7 +43,7 @@ class Mutation(_GenomeOperator):
     def child(self, parent: Individual) -> Genome:
         mapper = self.mapper
         genes, text, used = mapper.mapping(parent)
-        genes, changed = kernels.mapping.mutate(
+        genes, changed = kernels.mutation.mutate(
             genes, used, self.least, self.tail, mapper.codon_size, random.getrandbits(63)
         )
         return mapper.genome(genes) if changed else mapper.genome(genes, (genes, text, used))
@@ -125,11 +125,11 @@ class SubtreeMutation(_SubtreeOperator):
     height: int
 
     def child(self, parent: Individual) -> Genome | None:
-        mapper, mapping = self.mapper, kernels.mapping
+        mapper = self.mapper
         derivation = _Derivation(mapper, parent)
         rule, level, *_ = subtree = _any(derivation.subtrees) if len(derivation.subtrees) else [0, 1, 0, 0]
-        needed = int(mapper.grammar.table[rule + mapping.HEIGHT])
-        part = grow(mapper, rule, mapping.GROW, max(needed, min(self.height, mapper.depth_limit - level)))
+        needed = int(mapper.grammar.table[rule + kernels.mapping.HEIGHT])
+        part = grow(mapper, rule, kernels.growth.GROW, max(needed, min(self.height, mapper.depth_limit - level)))
         if not len(derivation.subtrees):
             subtree[3] = len(part or b"") // CODON
         return None if part is None else self._graft(derivation, subtree, part)

@@ -7,25 +7,19 @@ names' joined spellings. Nodes are collected in postfix order as rows (word, siz
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
-from deapx.engine.code import ARITY_SHIFT, MAX_ARITY, MAX_INDEX, OPCODE_SHIFT, TAG, TAG_SHIFT, WORD, Op
+from deapx.engine.code import MAX_INDEX, WORD, Op, symbol_bits
 from deapx.engine.kernels.compiler import BYTES, INT, INT_TABLE, inlined, kernel
+from deapx.engine.kernels.words import arity_of, as_bytes
 
 DONE, LONG_NUMBERS, NO_ROOM, TOO_DEEP, NO_OPERAND, NO_OPERATOR, UNKNOWN_NAME = range(7)
 WRONG_COUNT, NOT_CALLED, BAD_INDEX, NO_COLUMN, UNCLOSED, UNOPENED = range(7, 13)
 
 
-def _word(opcode: int, arity: int = 0) -> int:
-    return TAG << TAG_SHIFT | arity << ARITY_SHIFT | opcode << OPCODE_SHIFT
-
-
-COLUMN, PARAMETER, NEG, NOT, AND = (
-    _word(Op.COLUMN), _word(Op.PARAMETER), _word(Op.NEG, 1), _word(Op.NOT, 1), _word(Op.AND, 2)
-)  # fmt: skip
+COLUMN, PARAMETER = symbol_bits(Op.COLUMN), symbol_bits(Op.PARAMETER)
+NEG, NOT, AND = symbol_bits(Op.NEG, 1), symbol_bits(Op.NOT, 1), symbol_bits(Op.AND, 2)
 # Stands for a number that only Python reads exactly: its index is its place in the text, and SIGN may be set.
-LONG_NUMBER = _word(Op.CONSTANT)
+LONG_NUMBER = symbol_bits(Op.CONSTANT)
 SIGN, INFINITY = -(2**63), 0x7FF << 52
 GROUP, CALL, COMPARISON, UNARY, POWER = -1, 0, 1, 7, 8
 OPEN, CLOSE, COMMA, DOT, PLUS, MINUS, TILDE, STAR, EQUALS, COLON, OPEN_SQUARE, CLOSE_SQUARE = b"(),.+-~*=:[]"
@@ -50,22 +44,7 @@ for _precedence, _level in enumerate(
     COMPARISON,
 ):
     for _sign, _opcode in _level.items():
-        BINARY[ord(_sign[0]) + 256 * (len(_sign) - 1)] = _word(_opcode, 2), _precedence
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def as_bytes(_: Any, array: Any, length: Any) -> Any:
-    """An array's first `length` bytes. Python receives them as `bytes`, for a tenth of the cost of an array."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        source = context.make_helper(builder, array, arguments[0])
-        result = context.make_helper(builder, BYTES)
-        result.meminfo, result.nitems = source.meminfo, arguments[1]
-        result.data = builder.bitcast(source.data, result.data.type)
-        context.nrt.incref(builder, array, arguments[0])
-        return result._getvalue()
-
-    return BYTES(array, types.intp), generate
+        BINARY[ord(_sign[0]) + 256 * (len(_sign) - 1)] = symbol_bits(_opcode, 2), _precedence
 
 
 @inlined
@@ -160,11 +139,6 @@ def _subscript(text: bytes, at: int, of_columns: bool) -> tuple[int, int]:
 
 
 @inlined
-def _arity(word: int) -> int:
-    return word >> ARITY_SHIFT & MAX_ARITY if word >> TAG_SHIFT == TAG else 0
-
-
-@inlined
 def _name(text: bytes, start: int, table: Any, spellings: bytes, columns: int) -> tuple[int, int, int]:
     """A fault or DONE, the word of the name that starts here, and the place after it and any subscript."""
     if _peek(text, start) == LETTER_N and _peek(text, start + 1) == LETTER_P and _peek(text, start + 2) == DOT:
@@ -201,7 +175,7 @@ def _emit(nodes: Any, count: int, word: int) -> int:
             nodes[count - 1, 0] ^= SIGN
             return count
     first = count
-    for _ in range(_arity(word)):
+    for _ in range(arity_of(word)):
         first -= nodes[first - 1, 1]
     nodes[count, 0], nodes[count, 1] = word, count + 1 - first
     return count + 1
@@ -238,14 +212,14 @@ def _postfix(text: bytes, table: Any, spellings: bytes, columns: int, nodes: Any
                 at = _skip(text, end)
                 if _peek(text, at) == OPEN:
                     at = _skip(text, at + 1)
-                    if (_peek(text, at) == CLOSE) != (_arity(word) == 0):
-                        return WRONG_COUNT, start, _arity(word)
-                    if _arity(word):
+                    if (_peek(text, at) == CLOSE) != (arity_of(word) == 0):
+                        return WRONG_COUNT, start, arity_of(word)
+                    if arity_of(word):
                         top = _push(stack, top, word, CALL, start)
                         continue
                     at += 1
-                elif _arity(word):
-                    return NOT_CALLED, start, _arity(word)
+                elif arity_of(word):
+                    return NOT_CALLED, start, arity_of(word)
             else:
                 if byte == OPEN:
                     top = _push(stack, top, 0, GROUP, at)
@@ -281,8 +255,8 @@ def _postfix(text: bytes, table: Any, spellings: bytes, columns: int, nodes: Any
         elif start >= len(text):
             return (UNCLOSED, stack[top, 2], 0) if top else (DONE, 0, count)
         elif (byte == COMMA) | (byte == CLOSE) and stack[top, 1] == CALL:
-            if (stack[top, 3] == _arity(stack[top, 0])) != (byte == CLOSE):
-                return WRONG_COUNT, stack[top, 2], _arity(stack[top, 0])
+            if (stack[top, 3] == arity_of(stack[top, 0])) != (byte == CLOSE):
+                return WRONG_COUNT, stack[top, 2], arity_of(stack[top, 0])
             stack[top, 3] += 1
             wants_operand = byte == COMMA
             if byte == CLOSE:

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from deapx.study.markup import Table
 from deapx.study.results import Study
 from deapx.study.statistics import ALPHA, Samples, rank_table
-from deapx.study.tables import ROWS, Table
+from deapx.study.tables import ROWS
 from deapx.wording import counted, enumerated
 
 if TYPE_CHECKING:

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from deapx.study.markup import Table
 from deapx.study.papers.base import Claim, Experiment, Outcome, Paper, between, status
 from deapx.study.results import Study
 from deapx.study.statistics import ALPHA, holm, quantile
-from deapx.study.tables import Table, number
+from deapx.study.tables import number
 from deapx.wording import enumerated
 
 if TYPE_CHECKING:

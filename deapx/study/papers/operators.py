@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from deapx.study.markup import Table
 from deapx.study.papers.base import (
     NO_DIFFERENCE,
     Claim,
@@ -21,7 +22,6 @@ from deapx.study.papers.base import (
 )
 from deapx.study.results import Study
 from deapx.study.statistics import ALPHA
-from deapx.study.tables import Table
 
 Design = tuple[dict[str, Any], dict[str, dict[str, Any]]]
 

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from deapx.errors import check_choice
 from deapx.storage import user_path, write_file
-from deapx.study import page, tables, terminal
+from deapx.study import markup, page, tables, terminal
 from deapx.study.papers.base import CONFIRMED, CONTRADICTED, NOT_CONFIRMED, Claim, Experiment, Paper, all_pairs
 from deapx.study.papers.lahc import LAHC, LAHC_TREES
 from deapx.study.papers.operators import OPERATORS
@@ -145,27 +145,27 @@ class Reproduction:
         return write_file(target, page.report(self._begun[0][1], "test", **opening))
 
     def markdown(self) -> str:
-        text = tables.markdown_text
+        text = markup.markdown_text
         blocks = [f"# {self.paper.title}", text(" ".join([self.headline, *self.cautions]))]
         if self.findings:
             rows = [[finding.claim, finding.status, finding.evidence] for finding in self.findings]
             strong = {(row, 1) for row in range(len(rows))}
-            claims = tables.Table("Claims", ["claim", "outcome", "evidence"], rows, labels=3, strong=strong)
-            blocks.append(tables.markdown(claims).removeprefix("#"))
+            claims = markup.Table("Claims", ["claim", "outcome", "evidence"], rows, labels=3, strong=strong)
+            blocks.append(markup.markdown(claims).removeprefix("#"))
         for experiment, study in self._begun:
             blocks += [
                 f"## {experiment.title}",
                 text(" ".join([f"{extent(study)}.", *verdict(study, "test").cautions])),
             ]
             blocks += [f"![{caption}]({name}.svg)\n\n{caption}" for name, (caption, _) in experiment.figures.items()]
-            blocks += map(tables.markdown, self._tables(experiment, study))
+            blocks += map(markup.markdown, self._tables(experiment, study))
         if self.findings:
             rules = (f"- **{text(finding.claim)}** {text(finding.rule)}" for finding in self.findings)
             blocks += ["## Rules", f"A win or a difference is a Kruskal-Wallis p below {ALPHA}.", "\n".join(rules)]
         blocks += ["## Assumptions", "\n".join(f"- {assumption}" for assumption in self.paper.assumptions)]
         return "\n\n".join(block.strip() for block in blocks) + "\n"
 
-    def _tables(self, experiment: Experiment, study: Study) -> list[tables.Table]:
+    def _tables(self, experiment: Experiment, study: Study) -> list[markup.Table]:
         found = [*(make(study) for make in experiment.tables), *(tables.medians(study, on) for on in _sides(study))]
         if len(self.paper.experiments) == 1:
             found.append(tables.ranks(study, "test"))

@@ -1,0 +1,83 @@
+"""The panels, legends and axes that a study's figures share."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from deapx.engine.table import Floats
+from deapx.study.tables import number
+
+if TYPE_CHECKING:
+    pass
+
+WIDTH = 10.0
+
+_BASELINE_DASHES = {"constant": ":", "linear": "--"}
+INK = "#3b4252"
+
+
+def plain(text: str) -> str:
+    """A label that matplotlib does not read as mathematics, and short enough to leave room for the plot."""
+    short = text if len(text) <= 40 else f"{text[:22]}…{text[-17:]}"
+    return "".join(character if character.isprintable() else " " for character in short).replace("$", r"\$")
+
+
+def new_panels(rows: int, columns: int, height: float, sharey: bool = False) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(WIDTH, height), layout="constrained")
+    panels = list(figure.subplots(rows, columns, sharey=sharey, squeeze=False).flat)
+    for axes in panels:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.spines[["left", "bottom"]].set_color("#aab1bd")
+        axes.tick_params(which="both", color="#aab1bd", labelcolor=INK, labelsize=9)
+        axes.grid(color="#e8ebf0", linewidth=0.8)
+        axes.set_axisbelow(True)
+    return figure, panels
+
+
+def legend_columns(names: list[str]) -> int:
+    return max(1, min(7, 115 // (8 + max((len(plain(name)) for name in names), default=0))))
+
+
+def add_legend(figure: Figure, lines: Any, names: list[str]) -> None:
+    if names:
+        labels = [f" {plain(name)}" for name in names]  # a label that starts with _ would be left out
+        figure.legend(lines, labels, loc="outside upper center", ncols=legend_columns(names), frameon=False, fontsize=9)
+
+
+def window(costs: Floats, typical: Floats, baselines: dict[str, float], sign: int) -> tuple[float, float, str]:
+    """The range of costs to draw, and its scale. One wild test error must not flatten all the rest."""
+    costs, typical = (values[np.abs(values) < 1e100] for values in (costs, typical))
+    if not len(costs):
+        return 0.0, 1.0, "linear"
+    low, usual = (
+        costs.min(),
+        np.quantile(typical if len(typical) else costs, 0.75, method="higher" if len(typical) < 3 else "lower"),
+    )
+    high = min(costs.max(), usual + 1.5 * (usual - low)) if usual > low else np.quantile(costs, 0.9, method="lower")
+    for cost in sorted(sign * score for score in baselines.values()):
+        if sign < 0 or cost <= 30 * abs(high):
+            low, high = min(low, cost), max(high, cost)
+    return float(low), float(high), "log" if sign > 0 and low > 0 and 8 < high / low < 1e8 else "linear"
+
+
+def score_axis(
+    axes: Axes, side: str, sign: int, low: float, high: float, scale: str, baselines: dict[str, float]
+) -> None:
+    axis = axes.xaxis if side == "x" else axes.yaxis
+    pad = 0.04 * ((high - low) or abs(high) or 1)
+    limits = (low / (high / low) ** 0.04, high * (high / low) ** 0.04) if scale == "log" else (low - pad, high + pad)
+    axes.set(**{f"{side}scale": scale})
+    axes.set(**{f"{side}lim": sorted(sign * limit for limit in limits)})
+    if scale == "log":
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 300 else (1,)))
+        axis.set_minor_formatter(NullFormatter())
+    else:
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.6g}"))
+    for name, score in baselines.items():
+        label = f"{name} {number(score)}" + " (off the chart)" * (not low <= sign * score <= high)
+        line = axes.axvline if side == "x" else axes.axhline
+        line(score, color=INK, linestyle=_BASELINE_DASHES.get(name, "-."), linewidth=1.1, label=label)
