@@ -80,6 +80,14 @@ class Registry:
         broken = "".join(f" The plugin {plugin} is broken: {reason}" for plugin, reason in self.broken.items())
         raise OptionError(f"Unknown {kind} {name!r}. {hint}{broken}")
 
+    def home_of(self, option: str, value: object) -> str | None:
+        """For one who gave an option by itself: a sentence on whose option it is."""
+        for kind in ("algorithm", "encoding", "controller", "problem"):
+            for name, factory in self._factories[kind].items():
+                if option in inspect.signature(factory).parameters:
+                    return f"It is an option of the {kind}, as in '{name}:{option}={value}'."
+        return None
+
     def create(self, kind: str, spec: Any, **defaults: Any) -> Any:
         """The object for a spec, a class, or a function that builds a problem. Any other object is returned as it is.
 

@@ -29,12 +29,17 @@ def named(names: Sequence[str], most: int = 8) -> str:
     return listed([quoted(name) for name in names[: most + 1]], most)
 
 
+def closest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that this one may be a slip for."""
+    folded = {choice.casefold(): choice for choice in reversed(list(known))}
+    return next((folded[match] for match in difflib.get_close_matches(name.strip().casefold(), folded, n=1)), None)
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest known one, or else the choices."""
+    """The end of a message about an unknown name: the closest known one, or else the choices."""
     choices = list(known)
-    lowered = {choice.lower(): choice for choice in reversed(choices)}
-    if close := difflib.get_close_matches(name.lower(), lowered, n=1):
-        return f"Did you mean {lowered[close[0]]!r}?"
+    if near := closest(name, choices):
+        return f"Did you mean {near!r}?"
     return f"Choose from: {listed(choices, 40)}." if choices else "There are none."
 
 

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from deapx.cli import compare, fit, grammar, listing, predict, report, reproduce, run
+from deapx.cli.hints import SearchCommand
 from deapx.errors import DeapxError
 
 app = typer.Typer(
@@ -16,16 +17,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
+
+
 app.command("list")(listing.listing)
-for _command in (
-    run.run,
-    compare.compare,
-    report.report,
-    reproduce.reproduce,
-    fit.fit,
-    predict.predict,
-    grammar.grammar,
-):
+for _search in (run.run, compare.compare):
+    app.command(cls=SearchCommand)(_search)
+for _command in (report.report, reproduce.reproduce, fit.fit, predict.predict, grammar.grammar):
     app.command()(_command)
 
 

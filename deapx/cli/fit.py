@@ -20,6 +20,10 @@ def fit(
     export: Annotated[list[Path] | None, Option(help="Also write a .py (NumPy) or .tex file. Repeatable.")] = None,
     task: Annotated[str | None, Option(help="regression (the default for numbers) or classification.")] = None,
     drop: Annotated[list[str] | None, Option(help="A column not to use. Repeatable.")] = None,
+    weights: Annotated[str | None, Option(help="A column that says how much each row counts, such as 1/σ².")] = None,
+    relative: Annotated[
+        bool, Option("--relative", help="Fit errors as shares of the target, not as differences.")
+    ] = False,
     test: Annotated[float, Option(help="The share of rows to hold out for scoring. 0 fits to all.")] = 0.25,
     seed: Annotated[int, Option(help="The same seed gives the same split and model.")] = 0,
     max_size: Annotated[int | None, Option(help="The most nodes in a formula: by default 80.")] = None,
@@ -51,12 +55,16 @@ def fit(
     exports = export or []
     if unknown := [path for path in exports if path.suffix not in _EXPORTS]:
         raise OptionError(f"--export takes a file that ends in .py or .tex, not {unknown[0]}.")
+    if encoding is not None and encoding.partition(":")[0] == "ge":
+        raise OptionError("Here --encoding is that of the table's text. For a grammar, give --grammar FILE.")
     check_outputs([out, *exports], [table, grammar])
     result = fit_table(
         table,
         target,
         task=task,
         drop=drop or (),
+        weights=weights,
+        relative=relative,
         test=test,
         seed=seed,
         reading=reading_options(separator, decimal, header, footer, missing, text, encoding, sheet),

@@ -6,13 +6,14 @@ from typing import Annotated
 import typer
 
 from deapx.errors import OptionError
-from deapx.wording import counted
-
-_WIDTH = 200
+from deapx.specs import apply_target
+from deapx.wording import listed, quoted
 
 
 def grammar(
     file: Annotated[Path, typer.Argument(help="A BNF grammar, as for PonyGE2 or GRAPE.", metavar="FILE")],
+    problem: Annotated[str | None, typer.Option(help="Check it against this table or problem too.")] = None,
+    target: Annotated[str | None, typer.Option(help="The table's column to predict. By default the last.")] = None,
     ranges: Annotated[
         list[str] | None, typer.Option("--range", help="A value for GE_RANGE:NAME. Repeatable.", metavar="NAME=N")
     ] = None,
@@ -22,37 +23,23 @@ def grammar(
 ) -> None:
     """Check a grammar, and show its rules, their depths and sample phenotypes.
 
-    Example: deapx grammar regression.bnf --range dataset_n_vars=5
+    Example: deapx grammar laws.bnf --problem decay.csv --target counts
     """
-    import random
-
     from deapx.encodings.ge import GE, Grammar
-    from deapx.wording import printable
+    from deapx.encodings.ge.overview import rule_lines, sample_lines
+    from deapx.registry import default_registry
 
-    checked = Grammar.from_file(file, dict(map(_range, ranges or [])))
-    toolbox = GE(checked, max_depth=max_depth).with_defaults(max_depth=checked.min_depth + 3).text_toolbox(len)
-    analysis, reachable = checked.analysis, checked.analysis.reachable()
-    width = min(max(4, *(len(rule.name) + 2 for rule in checked.rules)), 40)
-    print(f"{'rule':{width}}  line  alternatives  least depth  greatest depth")
-    for number, (name, line, alternatives) in enumerate(checked.rules):
-        greatest = analysis.greatest_heights[number] + 1 if number in analysis.greatest_heights else "recursive"
-        counts = f"{line:4}  {len(alternatives):12}  {analysis.heights[number] + 1:11}  {greatest:>14}"
-        print(f"{printable(f'<{name}>'):{width}}  {counts}{'  (never used)' * (number not in reachable)}")
-
-    state = random.getstate()
-    random.seed(seed)
-    try:
-        genomes = toolbox.population(samples)
-    except OptionError as error:  # even the shallowest derivations can be huge, unless their size is steered
-        print(f"\nSensible initialisation fails, so the samples come from init=ptc2. {error}")
-        genomes = GE(checked, init="ptc2", max_depth=max_depth).text_toolbox(len).population(samples)
-    finally:
-        random.setstate(state)
-    for genome in genomes:
-        text, used, depth = checked.map(genome, depth_limit=genome.mapper.depth_limit)
-        print(f"\ndepth {depth}, {counted(used, 'codon')}:")
-        for row in str(text).split("\n"):
-            print(f"  {printable(row[:_WIDTH])}{'…' * (len(row) > _WIDTH)}")
+    if problem is None:
+        checked = Grammar.from_file(file, dict(map(_range, ranges or [])))
+    elif ranges:
+        raise OptionError("A problem supplies the ranges itself: give --problem or --range, not both.")
+    else:
+        [spec], _ = apply_target([problem], target)
+        built = default_registry().create("problem", spec)
+        checked = built.toolbox(GE(file)).grammar
+        columns = [f"x[{at}] is {quoted(name)}" for at, name in enumerate(getattr(built, "names", ()))]
+        print(f"It suits {built.name}{', in which ' * bool(columns)}{listed(columns, 30)}.\n")
+    print(*rule_lines(checked), *sample_lines(checked, samples, max_depth, seed), sep="\n")
 
 
 def _range(setting: str) -> tuple[str, int]:

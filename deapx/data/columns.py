@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from deapx.data.conversion import Conversion
 from deapx.data.features import Category, Number, learn
-from deapx.data.names import Finder, distinct, nearest, positional
+from deapx.data.names import Finder, distinct, nearest, other_sheets, positional
+from deapx.data.units import same_unit, unit_in_name
 from deapx.errors import DataError
 from deapx.wording import counted, named
 
@@ -88,7 +89,9 @@ class Columns:
         if absent := [name for name in self.used if name not in sources]:
             spare = [name for name in series if name not in sources.values()]
             advice = nearest(absent[0], spare).replace("The columns", "Its other columns") if spare else ""
-            raise DataError(f"The table lacks {named(absent)}, which the model needs. {advice}".strip())
+            raise DataError(
+                f"The table lacks {named(absent)}, which the model needs. {advice}".strip() + other_sheets(frame)
+            )
         units = frame.attrs.get("reading", UNREAD)["units"]
         said: list[str] = []
         blocks = []
@@ -143,8 +146,8 @@ class Columns:
         return {name: source for name, source in found.items() if source == name or source not in inputs}
 
     def _check_unit(self, name: str, unit: str | None) -> None:
-        trained = self.reading["units"].get(name)
-        if unit and trained and unit != trained:
+        trained = self.reading["units"].get(name) or unit_in_name(name)
+        if unit and trained and not same_unit(unit, trained):
             raise DataError(f"Column {name!r} is in {unit!r}, but the model was trained on {trained!r}. Convert it.")
 
     def _was_noted(self, note: str) -> bool:
@@ -159,6 +162,8 @@ def _countless(note: str) -> str:
 def _as_frame(table: Any) -> pd.DataFrame:
     if not isinstance(table, pd.DataFrame | dict) and np.ndim(table) != 2:
         raise DataError(f"Expected a table with rows and columns, not {np.ndim(table)}-dimensional data.")
+    if isinstance(table, dict) and not any(map(np.ndim, table.values())):
+        table = [table]  # one row
     frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
     if frame.empty:
         raise DataError(f"The table has {counted(len(frame), 'row')} and {counted(frame.shape[1], 'input column')}.")

@@ -84,7 +84,8 @@ class Conversion:
         return pd.Categorical(column.to_pandas()) if name in self.text else column.to_pandas().array
 
     def _numbers(self, name: str, column: Cells, found: Numerals | Stray | None) -> Any:
-        if found is None and name in self.numbers and cells.truths(cells.without(column, MISSING)) is None:
+        expected = name in self.numbers and name not in self.text
+        if found is None and expected and cells.truths(cells.without(column, MISSING)) is None:
             words = (cell not in MISSING_NUMBER and not cells.is_number(cell) for cell in column.to_pylist())
             found = Stray(next((row for row, is_word in enumerate(words) if is_word), 0))
         if found is None:

@@ -24,6 +24,7 @@ class Grid:
     widths: NDArray[np.intp]
     separator: str = ""  # empty for a worksheet
     overflow: dict[int, list[str]] = field(default_factory=dict)  # by row: the cells beyond the last column
+    sheets: str = ""  # a sentence on which worksheet this is, if there was a choice
 
     def row(self, position: int) -> list[str]:
         """The row at this position, as wide as the grid."""

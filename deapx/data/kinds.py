@@ -1,15 +1,10 @@
 """What a grid's first rows show of its columns, against which a row is told to be names, units or data."""
 
-import re
 from collections.abc import Sequence
 
 from deapx.data.cells import MISSING_NUMBER, is_number
 from deapx.data.grid import Grid, Positions
-
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|[-–%‰$€£]|°.?|.+/.+|[kMGcmµμn]?(m|g|s|[lL]|Pa|W|Wh|J|N|V|A|Hz|K|mol|bar)[²³23]?"
-    r"|h|min|sec|days?|years?|deg|rad|ppm|rpm|psi|ft|lbs?|USD|EUR"
-)
+from deapx.data.units import is_unit
 
 
 class Kinds:
@@ -49,7 +44,7 @@ class Kinds:
         if set(row) == {"-"}:  # the sign for a pure number
             return True
         cells = [cell for cell in row if cell not in MISSING_NUMBER]
-        return self.is_wordy(row) and 2 * sum(bool(_UNIT.fullmatch(cell[:40])) for cell in cells) > len(cells)
+        return self.is_wordy(row) and 2 * sum(map(is_unit, cells)) > len(cells)
 
 
 def _tally(cells: Sequence[str]) -> tuple[int, int]:

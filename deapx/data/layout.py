@@ -24,6 +24,7 @@ class Body:
     names: list[str] | None
     columns: list[Cells]
     lines: Positions
+    units: list[str]  # for each column, from a row of units
 
 
 def find_body(grid: Grid, header: int | None, footer: int | None, notes: list[str]) -> Body:
@@ -67,7 +68,8 @@ def find_body(grid: Grid, header: int | None, footer: int | None, notes: list[st
         notes.append(f"Left out {counted(int(empty), 'empty row')}.")
     unbroken = rows[-1] - rows[0] + 1 == len(rows)
     columns = [column[rows[0] : rows[-1] + 1] if unbroken else column.take(rows) for column in grid.columns]
-    return Body(names, columns, grid.lines[rows])
+    has_units = names_row is not None and len(above) and above[-1] > names_row
+    return Body(names, columns, grid.lines[rows], grid.row(above[-1]) if has_units else [""] * len(columns))
 
 
 def _comments(grid: Grid, written: NDArray[np.bool_]) -> NDArray[np.bool_]:

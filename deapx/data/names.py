@@ -1,12 +1,12 @@
 """Columns' names: made distinct, and found again despite stray spaces and letter case."""
 
-import difflib
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from deapx.errors import DataError
-from deapx.wording import named
+from deapx.wording import closest, named
 
 
 def positional(count: int) -> list[str]:
@@ -63,7 +63,12 @@ def _loosely(name: str) -> str:
 
 def nearest(name: str, names: Sequence[str]) -> str:
     """The end of a message about a column that is not there. Headers are long, so a part of one counts as near."""
-    folded = {other.casefold(): other for other in names}
     wanted = name.strip().casefold()
-    near = difflib.get_close_matches(wanted, folded, n=1) or [other for other in folded if wanted in other]
-    return f"Did you mean {folded[near[0]]!r}?" if near else f"The columns are {named(names, 30)}."
+    holding = sorted((at, other) for other in names if (at := other.casefold().find(wanted)) >= 0)
+    near = closest(name, names) or (holding and holding[0][1])
+    return f"Did you mean {near!r}?" if near else f"The columns are {named(names, 30)}."
+
+
+def other_sheets(frame: Any) -> str:
+    """More for such a message, if the table came from one of several worksheets."""
+    return f" {frame.attrs['sheets']}" if frame.attrs.get("sheets") else ""

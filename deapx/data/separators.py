@@ -14,7 +14,7 @@ def find_separator(lines: list[str]) -> str:
 
     if 2 * sum(bool(_SPACED_NUMBERS.match(line[:200])) for line in lines) > len(lines):
         return WHITE_SPACE
-    if "," not in lines[0] and all(re.fullmatch(_NUMBER, line.strip()[:100]) for line in lines[1:]):
+    if "," not in lines[0] and all(re.fullmatch(f"{_NUMBER}%?", line.strip()[:100]) for line in lines[1:]):
         return WHITE_SPACE if len(lines) == 1 and ";" not in lines[0] else ";"  # one column, perhaps with commas
     if re.search("[,;\t|]", lines[0]) is None and len({len(line.split()) for line in lines}) == 1 and " " in lines[0]:
         return WHITE_SPACE  # a header with no other mark, over rows with decimal commas

@@ -16,6 +16,7 @@ from deapx.data.delimited import decode, from_text
 from deapx.data.layout import Body, find_body
 from deapx.data.names import distinct, find_columns, positional
 from deapx.data.parquet import from_parquet
+from deapx.data.units import stated_unit
 from deapx.data.workbook import from_workbook
 from deapx.errors import DataError, OptionError, check_choice, check_count
 from deapx.storage import user_path
@@ -72,6 +73,7 @@ def read_table(
             source = _grid(data, separator, encoding, sheet, notes)
             body = find_body(source, header, footer, notes)
             frame = _frame(body, source.separator, decimal, _texts(missing), _texts(text), like, notes)
+            frame.attrs["sheets"] = source.sheets
     except DataError as error:
         raise DataError(f"{os.fspath(path)}: {error}") from error.__cause__
     frame.attrs["notes"] = notes
@@ -104,7 +106,8 @@ def _grid(data: bytes, separator: str | None, encoding: str | None, sheet: str |
     return from_text(decode(data, encoding, notes), separator, notes)
 
 
-def _named_columns(body: Body, like: Columns | None, notes: list[str]) -> dict[str, cells.Cells]:
+def _named_columns(body: Body, like: Columns | None, notes: list[str]) -> dict[str, int]:
+    """The name and the position of each column that is kept."""
     given = body.names or [""] * len(body.columns)
     kept = [at for at, name in enumerate(given) if name or cells.first(body.columns[at], ".") is not None]
     if body.names is None:  # an empty column between others still holds its place
@@ -118,7 +121,7 @@ def _named_columns(body: Body, like: Columns | None, notes: list[str]) -> dict[s
         names = distinct([given[at] or (f"x{place}" if place else "index") for place, at in enumerate(kept)])
         if renamed := [name for name, at in zip(names, kept, strict=True) if name != given[at]]:
             notes.append(f"Columns with a blank or repeated name are called {named(renamed)}.")
-    return {name: body.columns[at] for name, at in zip(names, kept, strict=True)}
+    return dict(zip(names, kept, strict=True))
 
 
 def _frame(
@@ -130,8 +133,8 @@ def _frame(
     like: Columns | None,
     notes: list[str],
 ) -> pd.DataFrame:
-    columns = _named_columns(body, like, notes)
-    names = list(columns)
+    positions = _named_columns(body, like, notes)
+    names = list(positions)
     marks = decimal if isinstance(decimal, Mapping) else dict.fromkeys(names if decimal is not None else (), decimal)
     stated = [check_choice("decimal mark", mark, cells.MARKS) for mark in marks.values()]
     conversion = Conversion(
@@ -144,14 +147,14 @@ def _frame(
     )
     if like:
         like.guide(conversion, names)
-    frame = pd.DataFrame(conversion.convert(columns), copy=False)
+    frame = pd.DataFrame(conversion.convert({name: body.columns[at] for name, at in positions.items()}), copy=False)
     reading: dict[str, Any] = {
         "columns": names,
         "separator": separator,
         "missing": list(conversion.missing),
         "marks": sorted(conversion.marks),
         "decimals": conversion.decimals,
-        "units": conversion.units,
+        "units": {name: unit or stated_unit(body.units[positions[name]]) for name, unit in conversion.units.items()},
     }
     frame.attrs = {"header": body.names is not None, "reading": reading}
     return frame

@@ -4,13 +4,15 @@ from numbers import Integral
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from deapx.data.names import Finder, nearest
+from deapx.data.names import Finder, nearest, other_sheets
 from deapx.errors import DataError, check_choice
-from deapx.wording import counted
+from deapx.wording import counted, named
 
 TASKS = ("regression", "classification")
 FEW_VALUES = 10
+MOST_LEFT_OUT = 0.2
 
 
 def features_and_target(frame: pd.DataFrame, target: str | int | None = None) -> tuple[pd.DataFrame, pd.Series]:
@@ -23,7 +25,7 @@ def features_and_target(frame: pd.DataFrame, target: str | int | None = None) ->
             f"The table has {counted(frame.shape[1], 'column')}, and needs a target and at least one input. "
             "If the file has more, set `separator`."
         )
-    position = _position([str(name) for name in frame.columns], -1 if target is None else target)
+    position = _position(frame, -1 if target is None else target)
     y = frame.iloc[:, position]
     notes = list(frame.attrs.get("notes", ()))
     if target is None:
@@ -31,6 +33,8 @@ def features_and_target(frame: pd.DataFrame, target: str | int | None = None) ->
     known = y.notna().to_numpy()
     if not known.any():
         raise DataError(f"The target {y.name!r} has no values.")
+    if target is None and known.mean() < 0.5:
+        raise DataError(f"The last column, {y.name!r}, is mostly empty. Name the column to predict as `target`.")
     if y.dtype.kind == "f" and (infinite := np.isinf(y.to_numpy(float, na_value=np.nan))).any():
         raise DataError(f"The target {y.name!r} is infinite in data row {infinite.argmax() + 1:,}. Mend or empty it.")
     if not known.all():
@@ -38,6 +42,20 @@ def features_and_target(frame: pd.DataFrame, target: str | int | None = None) ->
     features, y = frame.iloc[known, np.arange(frame.shape[1]) != position], y[known]
     features.attrs, y.attrs = {**frame.attrs, "notes": notes}, {}
     return features, y
+
+
+def complete_rows(features: pd.DataFrame, notes: list[str]) -> NDArray[np.bool_]:
+    """Which rows a regression learns from. A filled-in number bends a law's constants, so its row is left out.
+
+    That would cost too much where gaps are common, and there all rows stay.
+    """
+    gaps = features.select_dtypes("number").isna()
+    gaps = gaps.loc[:, gaps.any().to_numpy() & (gaps.mean().to_numpy() <= MOST_LEFT_OUT)]
+    incomplete: NDArray[np.bool_] = gaps.to_numpy(bool).any(axis=1)
+    if not 0 < incomplete.sum() <= MOST_LEFT_OUT * len(features):
+        return np.ones(len(features), bool)
+    notes.append(f"Left out {counted(int(incomplete.sum()), 'row')} with no number in {named(list(map(str, gaps)))}.")
+    return ~incomplete
 
 
 def is_classification(y: pd.Series, task: str | None, notes: list[str]) -> bool:
@@ -53,13 +71,14 @@ def is_classification(y: pd.Series, task: str | None, notes: list[str]) -> bool:
     return classify
 
 
-def _position(names: list[str], target: str | int) -> int:
+def _position(frame: pd.DataFrame, target: str | int) -> int:
+    names = [str(name) for name in frame.columns]
     if not isinstance(target, Integral):
         target = str(target)
         if (found := Finder(names).find(target)) is not None:
             return found
         if not target.strip().removeprefix("-").isdecimal():
-            raise DataError(f"There is no column {target!r}. {nearest(target, names)}")
+            raise DataError(f"There is no column {target!r}. {nearest(target, names)}{other_sheets(frame)}")
     if not -len(names) <= int(target) < len(names):
         raise DataError(f"There is no column {target}: positions run from 0 to {len(names) - 1}.")
     return int(target) % len(names)

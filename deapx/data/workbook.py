@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from deapx.data.cells import is_number, trimmed, unmistakable
 from deapx.data.grid import Grid, check_size, transposed
 from deapx.errors import DataError
-from deapx.wording import suggestion
+from deapx.wording import named, suggestion
 
 
 def from_workbook(data: bytes, sheet: str | None, notes: list[str]) -> Grid:
@@ -27,11 +27,12 @@ def from_workbook(data: bytes, sheet: str | None, notes: list[str]) -> Grid:
         title, rows = _first_table((page.name, _rows(page)) for page in pages)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise DataError(f"This workbook is damaged or has a password ({error}). Save it again, or as CSV.") from error
-    if sheet is None and len(book.sheet_names) > 1:
-        notes.append(f"Read the sheet {title!r}, one of {len(book.sheet_names)}. `sheet` chooses another.")
+    others = [name for name in book.sheet_names if name != title and sheet is None]
+    choice = f"The table is from the sheet {title!r}. `sheet` chooses another: {named(others)}." * bool(others)
+    notes += [choice] * bool(choice)
     width = len(rows[0]) if rows else 1
     columns = [trimmed(column) for column in transposed(rows, width)]
-    return Grid(columns, np.arange(1, len(rows) + 1), np.full(len(rows), width))
+    return Grid(columns, np.arange(1, len(rows) + 1), np.full(len(rows), width), sheets=choice)
 
 
 def _first_table(sheets: Iterable[tuple[str, list[list[str]]]]) -> tuple[str, list[list[str]]]:

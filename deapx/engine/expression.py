@@ -9,7 +9,7 @@ import numpy as np
 
 from deapx.engine import code, kernels
 from deapx.errors import ProgramError
-from deapx.wording import counted, suggestion
+from deapx.wording import closest, counted, listed, suggestion
 
 MAX_LENGTH = 10_000_000
 """Bytes of UTF-8. A word's index can hold any place in such a text."""
@@ -19,6 +19,7 @@ MAX_NESTING = 100_000
 _NAMED_NUMBERS = {"inf": math.inf, "nan": math.nan, "True": 1.0, "False": 0.0}
 _NUMBER = re.compile(rb"\d*\.?\d*(?:[eE][-+]?\d+)?")
 _NAME = re.compile(rb"(?:np\.)?((?:[\w\x80-\xff]|`[^`]{0,200}`?){0,200})")
+_CARET, _OUTSIDE_NAMES = ord("^"), re.compile(rb"(?:[^`^]++|`[^`]*+`)*+\^")
 _QUOTED = 30
 
 
@@ -31,11 +32,12 @@ class Parser:
 
     `vocabulary` gives the word of each function, named constant and named column. Besides those, `x[3]`, `x[:, 3]`
     and `x3` are column 3 of `columns`, `c[3]` is a fitted parameter, and `np.` before a name is ignored. Text in
-    backticks is a name, backticks included, which is how formulas write a column called "body mass".
+    backticks is a name, backticks included, which is how formulas write a column called "body mass". Unless `logical`,
+    ^ is refused, since among numbers it is nearly always meant as a power.
     """
 
-    def __init__(self, vocabulary: dict[str, bytes], columns: int) -> None:
-        self.vocabulary, self.columns = dict(vocabulary), int(columns)
+    def __init__(self, vocabulary: dict[str, bytes], columns: int, logical: bool = True) -> None:
+        self.vocabulary, self.columns, self.logical = dict(vocabulary), int(columns), logical
         words = {name: code.constant(value) for name, value in _NAMED_NUMBERS.items()} | self.vocabulary
         self._table, self._spellings = kernels.parsing.name_table(
             {_utf8(name): memoryview(word).cast("q")[0] for name, word in words.items() if name}
@@ -47,6 +49,9 @@ class Parser:
             text = _utf8(text)
         if len(text) > MAX_LENGTH:
             raise ProgramTooLarge(f"The expression has {len(text):,} bytes, and the limit is {MAX_LENGTH:,}.")
+        if _CARET in text and not self.logical and (caret := _OUTSIDE_NAMES.match(text)):
+            where = _spot(text, caret.end() - 1)
+            raise ProgramError(f"For a power write **, and for exclusive or xor(a, b), in place of the ^ {where}.")
         # A node takes at least a byte, unless a chained comparison repeats it.
         room = len(text) if len(text) < code.MAX_NODES else code.MAX_NODES
         parsing = kernels.parsing
@@ -73,9 +78,7 @@ class Parser:
         name = _shown(_matched(_NAME, text, place)[1])
         takes = f"{name!r} takes {counted(detail, 'argument') if detail else 'no arguments'}"
         if status == parsing.UNKNOWN_NAME:
-            quoted = [known for known in self.vocabulary if known.startswith(f"`{name}")]
-            hint = f"Write that column as {quoted[0]}." if quoted else suggestion(name, self.vocabulary)
-            return ProgramError(f"Unknown name {name!r} {_spot(text, place)}. {hint}")
+            return ProgramError(f"Unknown name {name!r} {_spot(text, place)}. {self._hint(name)}")
         cause = {
             parsing.NO_OPERAND: "Expected a number, a name or '('",
             parsing.NO_OPERATOR: "Expected an operator",
@@ -87,6 +90,19 @@ class Parser:
             parsing.UNOPENED: "A bracket was never opened",
         }[status]
         return ProgramError(f"{cause} {_spot(text, place)}.")
+
+    def _hint(self, name: str) -> str:
+        first_names = {word: known for known, word in reversed(self.vocabulary.items())}
+        columns = [first_names.get(code.symbol(code.Op.COLUMN, 0, at), f"x[{at}]") for at in range(self.columns)]
+        if quoted := [known for known in columns if re.match(rf"`{re.escape(name)}\b", known)]:
+            return f"Write that column as {quoted[0]}."
+        if base := re.fullmatch(r"log(\d+)", name):
+            return f"Write log(a) / log({base[1]})."
+        if len(name) > 2 and (near := closest(name, self.vocabulary)):
+            return f"Did you mean {near!r}?"
+        if columns:
+            return f"The columns are {listed(columns, 30)}. Write constants that are to be fitted as c[0], c[1], …"
+        return suggestion(name, self.vocabulary)
 
 
 def _utf8(text: object) -> bytes:

@@ -11,6 +11,7 @@ from deap import gp
 
 from deapx.engine import kernels
 from deapx.engine.code import MAX_ARITY, MAX_NODES, MAX_OPCODE, WORD, Op, constant, nodes, symbol
+from deapx.engine.expression import Parser
 from deapx.engine.formula import backticked, write_formula
 from deapx.engine.primitives import BY_NAME, BY_OPCODE, recognise, vectorised
 from deapx.engine.stack import Foreign
@@ -52,6 +53,11 @@ class Language:
         names |= {"ln": names["log"], "pi": constant(math.pi)}
         quoted = {self._name(Op.COLUMN, index): symbol(Op.COLUMN, 0, index) for index in range(self.columns)}
         return names | quoted | {name: self.word(node) for name, node in own.items() if not isinstance(node, type)}
+
+    def parser(self) -> Parser:
+        """For program text over this set."""
+        numeric = any(Op.ADD <= nodes(word)[0].opcode < Op.LT for word in self._words.values())
+        return Parser(self.vocabulary, self.columns, logical=not numeric)
 
     def word(self, node: Any) -> bytes:
         """The word of one node of a tree."""

@@ -47,6 +47,7 @@ WORDS = {opcode: symbol(opcode, builtin.arity) for opcode, builtin in BY_OPCODE.
 ADD, SUB, MUL, DIV, POW = (WORDS[opcode] for opcode in (Op.ADD, Op.SUB, Op.MUL, Op.TRUEDIV, Op.POW))
 _EXPONENTS: dict[int, float] = {Op.SQUARE: 2.0, Op.SQRT: 0.5}
 _PARITY: dict[int, float] = {Op.SIN: -1.0, Op.TANH: -1.0, Op.COS: 1.0}
+_LARGEST_PHASE = 1000
 _LARGEST_SHIFT = 20  # exp(x − 2000) must not become exp(−2000) × exp(x)
 
 
@@ -134,6 +135,8 @@ def call(opcode: int, *arguments: Expression) -> Expression:
             return add([(call(opcode, _divided(first, lead)), 1.0)], math.log(lead))
         if opcode == Op.ABS and (lead := _leading(first, signed=True)) != 1:
             return add([(call(opcode, _divided(first, lead)), abs(lead))])
+        if opcode in (Op.SIN, Op.COS) and _LARGEST_PHASE < abs(first.offset) < math.inf:
+            return call(opcode, add(first.terms, math.remainder(first.offset, math.tau)))
         if opcode in _PARITY and first.terms[0][1] < 0:
             return add([(call(opcode, _divided(first, -1.0)), _PARITY[opcode])])
     return Call(int(opcode), arguments)

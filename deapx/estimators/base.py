@@ -1,30 +1,36 @@
 """What the two scikit-learn estimators share: checking the data, calling `deapx.run`, and keeping the outcome."""
 
 import functools
+import re
 import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 from threadpoolctl import ThreadpoolController
 
 from deapx.data.columns import Columns
+from deapx.data.target import complete_rows
 from deapx.encodings.ge import GE
 from deapx.engine.table import Floats
 from deapx.errors import DataError, OptionError, check_count, check_number
 from deapx.estimators.model import Label, SymbolicModel
 from deapx.estimators.moves import SHARES
+from deapx.estimators.names import text_name
 from deapx.estimators.patience import Patience
 from deapx.estimators.search import FormulaSearch
 from deapx.runner.start import plugin_list, run
 from deapx.tasks.arrays import as_column, as_inputs
+from deapx.wording import enumerated
 
 ALGORITHM = "lahc:history=10,block=25"
 CONTROLLER = "fixed:" + ",".join(f"{name}={share}" for name, share in SHARES.items())
 BLIND_EVALUATIONS = 10_000
+
+_NUMBERED = re.compile(r"\bx\s*\[[\s:,]*(\d+)\s*\]")
 
 _thread_pools = functools.cache(ThreadpoolController)
 
@@ -75,17 +81,21 @@ class SymbolicEstimator(BaseEstimator):  # type: ignore[misc]
         if weights.min() < 0 or not weights.any():
             raise DataError("Weights must not be negative, and at least one weight must be above zero.")
         name = y.columns[0] if isinstance(y, pd.DataFrame) and y.shape[1] else getattr(y, "name", None)
+        self.notes_: list[str] = []
+        if isinstance(X, pd.DataFrame) and not is_classifier(self):
+            weights = weights * complete_rows(X, self.notes_)
         kept = slice(None) if weights.all() else weights > 0
         target, classes = self._target(y, len(X), kept)
         X = X.iloc[kept] if isinstance(X, pd.DataFrame) else X[kept]
         columns = Columns.fit(X)
-        if columns.notes:
-            warnings.warn(" ".join(columns.notes), stacklevel=2)
+        self.notes_ += columns.notes
         blank = SymbolicModel(columns, name if isinstance(name, str) else "y", classes)
         matrix = columns.transform(X, []) if isinstance(X, pd.DataFrame) else X
         # The matrices are so small that threads would only wait for each other, and change the last bits.
         with _thread_pools().limit(limits=1), np.errstate(all="ignore"):
             self._search(blank, (matrix, target, weights[kept]))
+        if self.notes_:
+            warnings.warn(" ".join(self.notes_), stacklevel=2)
         return self
 
     def _target(self, y: Any, rows: int, kept: Any) -> tuple[Floats, list[Label]]:
@@ -127,10 +137,21 @@ class SymbolicEstimator(BaseEstimator):  # type: ignore[misc]
         self._keep(search, result)
 
     def _keep(self, search: FormulaSearch, result: Any) -> None:
-        self.model_: SymbolicModel = getattr(result.model, "symbolic", None) or search.finished((), final=True)
-        self.front_ = search.front(self.model_)
-        self.notes_ = list(self.model_.columns.notes)
+        self.model_, self.front_ = search.outcome(getattr(result.model, "terms", ()))
+        if self.grammar is not None:
+            self._note_on_grammar(search, result)
         self.logbook_, self.evaluations_, self.stop_reason_ = result.logbook, result.evaluations, result.stop_reason
+
+    def _note_on_grammar(self, search: FormulaSearch, result: Any) -> None:
+        names = list(map(text_name, search.names))
+        if numbers := sorted({int(number) for number in _NUMBERED.findall(str(result.best))}):
+            meanings = [f"x[{number}] is {names[number]}" for number in numbers if names[number] != f"x{number}"]
+            self.notes_ += [f"In the grammar, {enumerated(meanings)}."] * bool(meanings)
+        if not self.model_.variables and np.ptp(search.train.y):
+            self.notes_.append(
+                f"The model is a constant: no formula of the grammar, such as {result.best!s:.200}, did better. One "
+                "is passed over if it is undefined on or between the rows, or if its constants cannot be fitted."
+            )
 
     def _checked(self, X: Any, reset: bool) -> Any:
         """A DataFrame as it is, or else a finite matrix."""

@@ -6,24 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-from deapx.engine.code import WORD, Op, constant
+from deapx.engine.code import WORD, Op, constant, spans
 from deapx.engine.table import Floats
 from deapx.estimators.algebra import nodes
 from deapx.estimators.objective import PricedError, Readout, Terms, whitener
 
 NUDGE = 1e-7
-
-
-@functools.lru_cache(maxsize=4096)
-def spans(program: bytes) -> list[tuple[int, int]]:
-    """Where each subtree starts and ends, in bytes and in prefix order."""
-    ends: list[int] = []
-    found = []
-    for place, node in reversed(list(enumerate(nodes(program)))):
-        end = ends[-node.arity] if node.arity else (place + 1) * WORD
-        ends[len(ends) - node.arity :] = [end]
-        found.append((place * WORD, end))
-    return found[::-1]
 
 
 @functools.lru_cache(maxsize=4096)

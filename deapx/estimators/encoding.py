@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Self
 
 from deapx.encodings.base import Operator, Toolbox, copy_attributes, new_toolbox
 from deapx.engine.code import WORD
-from deapx.engine.expression import Parser
 from deapx.engine.language import Language
 from deapx.estimators.algebra import split
 from deapx.estimators.moves import SHARES, Moves
@@ -49,7 +48,7 @@ class GuidedSums:
         return sum(map(len, individual)) // WORD
 
     def parse(self, text: str) -> SumOfTerms:
-        return SumOfTerms(split([Parser(self.language.vocabulary, self.language.columns).parse(text)]))
+        return SumOfTerms(split([self.language.parser().parse(text)]))
 
     def dump(self, individual: SumOfTerms) -> Any:
         return " + ".join(map(self.language.formula, individual)) or "0"

@@ -3,6 +3,7 @@
 The rounded formula is the model, so what is printed is what predicts.
 """
 
+import itertools
 import math
 from collections.abc import Iterator
 
@@ -125,8 +126,9 @@ def _rounded(model: _Sum, values: Floats) -> Floats:
             continue
         following = root @ root[place] / deviation**2
         choices = _roundings(values[place], deviation) if turn else _no_offset(values[0], deviation, spread)
-        for number, allowance in choices:
-            trial = np.where(settled, values, values + following * (number - values[place]))
+        # A constant that hardly matters may be flung far by following, so each number is also tried alone.
+        for (number, allowance), share in itertools.product(choices, (1.0, 0.0)):
+            trial = np.where(settled, values, values + share * following * (number - values[place]))
             trial[place] = number
             if (new := model.error(trial)) <= error + allowance * unit and model.is_safe(trial):
                 values, error, settled[place] = trial, new, True

@@ -81,15 +81,23 @@ class SymbolicModel:
         """For each row, the probability of each of `classes`."""
         if not self.classes:
             raise OptionError("A regression model has no classes. Use predict.")
-        scores = self._class_scores(self._checked_scores(X, notes))
-        odds = np.exp(scores - scores.max(axis=0))
-        return np.asarray((odds / odds.sum(axis=0)).T)
+        return self._softmax(self._checked_scores(X, notes))
 
     def decide(self, matrix: Floats) -> NDArray[Any]:
         """Predictions, or the numbers of classes, for the matrix that `columns` makes."""
-        return self._decided(
-            self._scores({at: np.ascontiguousarray(matrix[:, at]) for at in self._used()}, len(matrix))
-        )
+        return self._decided(self._matrix_scores(matrix))
+
+    def probabilities(self, matrix: Floats) -> Floats:
+        """`predict_proba` for such a matrix."""
+        return self._softmax(self._matrix_scores(matrix))
+
+    def _matrix_scores(self, matrix: Floats) -> Floats:
+        return self._scores({at: np.ascontiguousarray(matrix[:, at]) for at in self._used()}, len(matrix))
+
+    def _softmax(self, scores: Floats) -> Floats:
+        scores = self._class_scores(scores)
+        odds = np.exp(scores - scores.max(axis=0))
+        return np.asarray((odds / odds.sum(axis=0)).T)
 
     def _decided(self, scores: Floats) -> NDArray[Any]:
         return np.asarray(self._class_scores(scores).argmax(axis=0) if self.classes else scores[0])
@@ -102,17 +110,20 @@ class SymbolicModel:
         columns = columns | {first + at: export.evaluate(term, columns) for at, term in enumerate(self.shared)}
         return np.array([np.broadcast_to(export.evaluate(output, columns), rows) for output in self.outputs])
 
-    def _checked_scores(self, X: Any, notes: list[str] | None) -> Floats:
-        frame, used = self._named(X), set(self._used())
-        places: list[int] = []
-        features, first = [], 0
+    def used_inputs(self, frame: pd.DataFrame, notes: list[str] | None) -> dict[int, Floats]:
+        """By their numbers, the inputs from those of a table's columns that the formulas need."""
+        used, places, features, first = set(self._used()), list[int](), [], 0
         for feature in self.columns.features:
             own = range(first, first := first + len(feature.names))
             if not used.isdisjoint(own):
                 features.append(feature)
                 places += own
         matrix = dataclasses.replace(self.columns, features=features).transform(frame, notes).T if features else ()
-        scores = self._scores(dict(zip(places, map(np.ascontiguousarray, matrix), strict=True)), len(frame))
+        return dict(zip(places, map(np.ascontiguousarray, matrix), strict=True))
+
+    def _checked_scores(self, X: Any, notes: list[str] | None) -> Floats:
+        frame = self._named(X)
+        scores = self._scores(self.used_inputs(frame, notes), len(frame))
         if len(lost := np.flatnonzero(~np.isfinite(scores).all(axis=0))):
             message = (
                 f"The formula has no finite value for {len(lost):,} of the rows, first for data row {lost[0] + 1:,}. "

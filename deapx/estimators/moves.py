@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deapx.engine.code import WORD, Op, constant
+from deapx.engine.code import WORD, Op, constant, spans
 from deapx.engine.table import Floats
 from deapx.estimators import algebra
 from deapx.estimators.algebra import ADD, MUL, Sum, decode, encode, nodes, split
-from deapx.estimators.constants import free_constants, spans, tuned, with_constant
+from deapx.estimators.constants import free_constants, tuned, with_constant
 from deapx.estimators.laws import MAX_COLUMNS, candidate_laws
 from deapx.estimators.library import ONE, Library, Shelf
 from deapx.estimators.objective import PricedError, Readout, Terms

@@ -14,7 +14,7 @@ from deapx.engine.table import Floats
 from deapx.estimators import algebra
 from deapx.estimators.algebra import WORDS, Expression, Product
 from deapx.estimators.intervals import bounds
-from deapx.estimators.sample import Sample
+from deapx.estimators.sample import BETWEEN, Sample
 
 Terms = tuple[bytes, ...]
 
@@ -27,15 +27,20 @@ NOISY, GOOD_ENOUGH, EXACT, PERFECTIONISM = 0.05, 1e-4, 1e-16, 0.15
 FAR_POLE, NEAR_POLE = math.log(2), math.log(1e6)
 LONG_TERM, TANGLE_RISK = 11, 0.02
 SWING_RISK, WIDEST_SWING, UNDEFINED_SWING = 0.0004, 25.0, 4.0
+OVERSHOOT_RISK, FREE_OVERSHOOT = 4.0, 0.25  # of the target's range
 STEEPEST_PEAK = 0.2
 LEAST_NOVELTY = 1e-5  # of a term's length, outside the span of the terms before it
 ROUNDING_NOISE, FLATTEST = 1e-11, 1e-3
 
 
 class Term(NamedTuple):
-    """`row` is its weighted outputs, centred and over `spread`. `peak` is their widest swing, on the probes too."""
+    """`row` is its weighted outputs, centred and over `spread`. `peak` is their widest swing, on the probes too.
+
+    `between` is its outputs at the points between rows, centred in the same way.
+    """
 
     row: Floats
+    between: Floats
     spread: float
     peak: float
     undefined: bool
@@ -76,6 +81,7 @@ class PricedError:
         centred /= np.abs(centred).max() or 1.0
         centred /= np.linalg.norm(centred * sample.root_weights) or 1.0
         self.targets, self.range = centred * sample.root_weights, np.ptp(centred) or 1.0
+        self.middle = centred.max() - self.range / 2
         self.outputs, rows = max(1, len(centred) - 1), sample.counts.sum()
         self.evidence = min(rows, MOST_EVIDENCE) * self.outputs
         # A wide table offers more lucky columns. A plain one pays for that only where rows are few for the width.
@@ -100,7 +106,10 @@ class PricedError:
         error = float(np.vdot(left_out, left_out))
         if terms and slack.min() < 1e-6:  # such a row is fitted whatever its target, and tells nothing
             error += float(np.square(self.targets[:, slack < 1e-6]).sum() + self.sample.weights[slack < 1e-6].sum())
-        risk = min(sum(term.risk for term in fit.terms), NEAR_POLE) + self._swing_risk(fit) / self.outputs
+        coefficients = fit.coefficients()
+        risk = min(sum(term.risk for term in fit.terms), NEAR_POLE) + self._swing_risk(fit, coefficients) / self.outputs
+        if terms and len(self.targets) == 1:
+            risk += self._overshoot_risk(fit, coefficients[:, 0])
         misfit = float(self.misfit(error * math.exp(risk)))
         total = misfit + sum(term.price for term in fit.terms)
         if not total < math.inf:
@@ -109,15 +118,20 @@ class PricedError:
             self._records[fit.size] = misfit, terms
         return total
 
-    def _swing_risk(self, fit: Readout) -> float:
+    def _swing_risk(self, fit: Readout, coefficients: Floats) -> float:
         """Terms that cancel on the rows, or soar beyond them, swing further than the target. They extrapolate badly.
 
         The longer the formula and the noisier the data, the likelier it is that they do so by chance.
         """
-        swings = fit.coefficients() * np.array([term.peak for term in fit.terms])[:, None] / self.range
+        swings = coefficients * np.array([term.peak for term in fit.terms])[:, None] / self.range
         total = np.fmin(np.einsum("ij,ij->i", swings, swings), WIDEST_SWING).sum()
         total += UNDEFINED_SWING * sum(term.undefined for term in fit.terms)
         return math.log1p(SWING_RISK * total * max(fit.size, 20) * min(1, fit.error / NOISY))
+
+    def _overshoot_risk(self, fit: Readout, coefficients: Floats) -> float:
+        """A polynomial can meet a few scattered doses exactly, and run far out of the target's range between them."""
+        furthest = np.fmax.reduce(np.abs(coefficients @ [term.between for term in fit.terms] - self.middle))
+        return OVERSHOOT_RISK * math.log1p(max(0.0, furthest / self.range - 0.5 - FREE_OVERSHOOT))
 
     def best_by_size(self) -> list[tuple[int, Terms]]:
         """The formulas seen so far that fit better than every shorter one."""
@@ -152,6 +166,7 @@ class PricedError:
         outputs = sample.probed.outputs([program])[0]
         mean = float(outputs[: sample.rows] @ sample.weights)
         outputs -= mean
+        outputs, between = outputs[:-BETWEEN], outputs[-BETWEEN:]
         row = outputs[: sample.rows] * sample.root_weights
         spread, peak = math.sqrt(row @ row), float(np.abs(outputs).max())
         if not (ROUNDING_NOISE if size == 1 else self._flattest) * abs(mean) < spread < math.inf:
@@ -166,7 +181,7 @@ class PricedError:
         if (risk := self._pole_risk(parts[0], powers)) and len(self.targets) > 1:
             price = math.inf  # every row needs a label
         risk += TANGLE_RISK * max(0, size - LONG_TERM) / self.outputs
-        return Term(row / spread, spread, peak, undefined, size + 3, price, risk)
+        return Term(row / spread, between, spread, peak, undefined, size + 3, price, risk)
 
     def _pole_risk(self, expression: Expression, powers: Sequence[tuple[Expression, float]]) -> float:
         far = bounds(expression, self.sample.far) is None

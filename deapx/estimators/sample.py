@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from deapx.engine.table import Floats, Table
 
 MAX_ROWS = 2000
-PROBES, PUSHED = 192, 64
+PROBES, PUSHED, BETWEEN = 192, 64, 64
 MAX_REPEATS = 10
 
 
@@ -34,7 +34,7 @@ class Sample:
         self.near = list(map(tuple, _widened(low, high, 0.05).T.tolist()))
         self.far = list(map(tuple, self._far(low, high).T.tolist()))
         self.table = Table(self.X)
-        self.probed = Table(np.vstack([self.X, self._probes(low, high, rng)]))
+        self.probed = Table(np.vstack([self.X, self._probes(low, high, rng), self._between(rng)]))
 
     def _far(self, low: Floats, high: Floats) -> Floats:
         """Two ranges beyond the rows, and past zero for a measurement that comes close without piling up there."""
@@ -63,6 +63,12 @@ class Sample:
         shares = np.clip(rng.uniform(-0.3, 1.3, rows.shape), 0, 1)
         redrawn = np.where(rng.random(rows.shape) < 0.6, least + shares * (most - least), rows)
         return np.where(self.levels > 2, np.where(np.arange(PROBES)[:, None] < PUSHED, pushed, redrawn), rows)
+
+    def _between(self, rng: np.random.Generator) -> Floats:
+        """Points on the lines from one row to another, where a model has no excuse for being wild."""
+        starts, ends = self.X[rng.integers(self.rows, size=(2, BETWEEN))]
+        points: Floats = starts + (ends - starts) * rng.random((BETWEEN, 1)) * (self.levels > 2)
+        return points
 
 
 def _widened(low: Floats, high: Floats, margin: float) -> Floats:

@@ -32,6 +32,7 @@ PRIMITIVES = ("add", "sub", "mul", "div", "square", "sqrt", "pow", "exp", "log",
 LONGEST_PROGRAM = 150  # the algebra recurses
 MAX_FINAL_ROWS = 50_000
 FRONT_POINTS = 8
+DEVIANCE_GIVEN_UP = 12.0  # for a shorter classifier: about what two rows cost that it gets clearly wrong
 
 
 class FormulaSearch(DataProblem):
@@ -64,6 +65,7 @@ class FormulaSearch(DataProblem):
         max_size = max_size or min(40 + 40 * max(1, len(self._targets) - 1), 400)
         self.error = PricedError(self.sample, opcodes, max_size, parsimony)
         self.error.cost(())
+        self._finished: dict[tuple[Terms, bool], SymbolicModel] = {}
 
     def guided_encoding(self) -> GuidedSums:
         return GuidedSums(Moves(self.error, Library(self.error, self.seed)), self.language(None))
@@ -81,6 +83,11 @@ class FormulaSearch(DataProblem):
 
     def finished(self, terms: Terms, final: bool) -> SymbolicModel:
         """The model for some terms. Only the `final` one is polished, and fitted to more rows than the search saw."""
+        if (terms, final) not in self._finished:
+            self._finished[terms, final] = self._finish(terms, final)
+        return self._finished[terms, final]
+
+    def _finish(self, terms: Terms, final: bool) -> SymbolicModel:
         sample = self.sample
         if final and len(self._weights) > MAX_ROWS:
             wider = Sample(self.train.X, self._targets, self._weights, self.seed, MAX_FINAL_ROWS)
@@ -92,21 +99,27 @@ class FormulaSearch(DataProblem):
         model.train = self.score(self.train, model.decide(self.train.X))
         return model
 
-    def front(self, chosen: SymbolicModel) -> Front:
-        """`chosen` and a spread of other sizes, each more accurate than all that are shorter."""
+    def outcome(self, best: Terms) -> tuple[SymbolicModel, Front]:
+        """The model to predict with, and a spread of other sizes, each more accurate than all that are shorter."""
         records = self.error.best_by_size()
         wanted = np.geomspace(5, max(records[-1][0], 5), FRONT_POINTS)
-        picks = dict.fromkeys([(), *([terms for size, terms in records if size <= most + 0.5][-1] for most in wanted)])
-        front = Front()
-        for model in sorted(
-            [chosen, *(self.finished(terms, False) for terms in picks)], key=lambda each: (each.size, -each.train)
-        ):
-            if model is chosen or (
-                model.size != chosen.size
-                and model.train > max((each.train for each in front), default=-math.inf) + 1e-6
-            ):
+        picks = [(), *([terms for size, terms in records if size <= most + 0.5][-1] for most in wanted)]
+        if self.blank.classes:  # least squares goes on sharpening the steps between classes that are already apart
+            enough = self._deviance(best) + DEVIANCE_GIVEN_UP * self.error.parsimony
+            short = [terms for terms in picks if self._deviance(terms) <= enough]
+            picks.append(best)
+            best = min([best, *short], key=lambda terms: self.finished(terms, False).size)
+        chosen, front = self.finished(best, True), Front()
+        others = [model for terms in picks if (model := self.finished(terms, False)).size != chosen.size]
+        for model in sorted([chosen, *others], key=lambda each: (each.size, -each.train)):
+            if model is chosen or model.train > max((each.train for each in front), default=-math.inf) + 1e-6:
                 front.append(model)
-        return front
+        return chosen, front
+
+    def _deviance(self, terms: Terms) -> float:
+        sample, model = self.sample, self.finished(terms, False)
+        own = model.probabilities(sample.X)[np.arange(sample.rows), sample.targets.argmax(axis=0)]
+        return float(-2 * sample.counts.sum() * (sample.weights @ np.log(own)))
 
 
 class FoundModel(Model):
@@ -117,7 +130,7 @@ class FoundModel(Model):
         self.terms = terms if search.error.cost(terms) < search.error.cost(()) else ()
         self.predictor = lambda X: self.symbolic.decide(X)
 
-    @cached_property
+    @property
     def symbolic(self) -> SymbolicModel:
         return self.search.finished(self.terms, final=True)
 

@@ -13,7 +13,10 @@ _MODULE = '''import numpy as np
 
 
 def column(X, name, position):
-    return np.array(X[name] if hasattr(X, "keys") else np.asarray(X)[:, position])
+    if not hasattr(X, "keys"):
+        return np.asarray(X)[:, position]
+    tidied = {{" ".join(str(key).split()): key for key in X.keys()}}
+    return np.atleast_1d(X[name if name in X.keys() else tidied[name]])
 
 
 def indicator(cells, level):
@@ -47,7 +50,7 @@ def numpy_module(
     variables = dict(zip(needed, code_names((names[at] for at in needed), _TAKEN), strict=True))
     definitions |= enumerate((infix(term, variables, numpy=True) for term in shared.values()), len(definitions))
     lines = [f"{variable} = {definitions[at]}" for at, variable in variables.items()]
-    lines.append('zeros = np.zeros(len(X[next(iter(X))] if hasattr(X, "keys") else X))')
+    lines.append('zeros = np.zeros(np.size(X[next(iter(X))]) if hasattr(X, "keys") else len(X))')
     results = [f"zeros + ({infix(output, variables, numpy=True)})" for output in outputs]
     if not classes:
         return _MODULE.format(name="predict", body=textwrap.indent("\n".join([*lines, f"return {results[0]}"]), "    "))

@@ -13,10 +13,13 @@ import pandas as pd
 from deapx.data.names import distinct, find_columns
 from deapx.data.splitting import split_rows
 from deapx.data.tables import read_table
-from deapx.data.target import features_and_target, is_classification
+from deapx.data.target import complete_rows, features_and_target, is_classification
 from deapx.display import text_table
+from deapx.engine.table import Floats
+from deapx.errors import DataError
 from deapx.estimators.front import Front
 from deapx.estimators.model import SymbolicModel
+from deapx.tasks.arrays import as_column
 from deapx.tasks.metrics import r_squared
 from deapx.wording import named
 
@@ -60,6 +63,8 @@ def fit_table(
     *,
     task: str | None = None,
     drop: Sequence[str] = (),
+    weights: str | None = None,
+    relative: bool = False,
     test: float = 0.25,
     seed: int = 0,
     reading: dict[str, Any] | None = None,
@@ -75,31 +80,61 @@ def fit_table(
         X = X.drop(columns=dropped)
         notes.append(f"Left out {named(dropped)}, as asked.")
     classify = is_classification(y, task, notes)
+    if not classify:
+        complete = complete_rows(X, notes)
+        X, y = X[complete], y[complete]
+    X, weighing = _weights(X, y, weights, relative, classify)
     train, held = map(np.sort, split_rows(y.to_numpy(), seed, stratify=classify, test=test))
     estimator = (SymbolicClassifier if classify else SymbolicRegressor)(random_state=seed % 2**32, **options)
     interrupted = False
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # they are among the notes
         try:
-            estimator.fit(X.iloc[train], y.iloc[train])
+            estimator.fit(X.iloc[train], y.iloc[train], weighing[train])
         except KeyboardInterrupt:
             if not (interrupted := hasattr(estimator, "model_")):
                 raise
     notes += estimator.notes_
     parts = {name: (X.iloc[rows], y.iloc[rows]) for name, rows in (("train", train), ("test", held)) if len(rows)}
-    said: list[str] = []
-    scores = _scores(estimator.model_, parts, said)
-    notes += [f"In the held-out rows: {note}" for note in said]
+    if "test" in parts:
+        notes += _on_held_out_rows(estimator.model_, parts["train"][0], parts["test"][0])
+    scores = _scores(estimator.model_, parts)
     return TableFit(
         estimator.model_, estimator.front_, scores, {"train": len(train), "test": len(held)}, notes, interrupted
     )
 
 
-def _scores(model: SymbolicModel, parts: dict[str, Any], notes: list[str]) -> dict[str, dict[str, dict[str, float]]]:
+def _weights(
+    X: pd.DataFrame, y: pd.Series, column: str | None, relative: bool, classify: bool
+) -> tuple[pd.DataFrame, Floats]:
+    """The inputs without the column of weights, and each row's weight."""
+    weights = np.ones(len(y))
+    if column is not None:
+        [column] = find_columns("weights", [column], list(X.columns))
+        X, weights = X.drop(columns=column), as_column(X[column], len(y), f"The column of weights, {column!r},")
+    if relative:
+        if classify or not y.all():
+            raise DataError(f"`relative` needs a target that is a number and never 0, and {y.name!r} is not.")
+        sizes = np.abs(y.to_numpy(float))
+        weights = weights * np.square(sizes.min() / sizes)
+    return X, weights
+
+
+def _on_held_out_rows(model: SymbolicModel, train: pd.DataFrame, test: pd.DataFrame) -> list[str]:
+    said: list[str] = []
+    seen, held = ([*inputs.values()] for inputs in (model.used_inputs(train, []), model.used_inputs(test, said)))
+    notes = [f"In the held-out rows: {note}" for note in said]
+    measured = not model.classes and not np.isin(seen, (0, 1)).all()
+    if measured and pd.MultiIndex.from_arrays(held).isin(pd.MultiIndex.from_arrays(seen)).mean() > 0.5:
+        notes.append("Most held-out rows are replicates of training rows: the score says little of inputs in between.")
+    return notes
+
+
+def _scores(model: SymbolicModel, parts: dict[str, Any]) -> dict[str, dict[str, dict[str, float]]]:
     from deapx.tasks.classification import Classification
     from deapx.tasks.regression import Regression
 
-    matrices = {part: model.columns.transform(X, notes if part == "test" else []) for part, (X, _) in parts.items()}
+    matrices = {part: model.columns.transform(X, []) for part, (X, _) in parts.items()}
     problem = (Classification if model.classes else Regression)(matrices["train"], parts["train"][1].to_numpy())
     predictors = {"deapx": lambda X: model.labelled(model.decide(X))} | problem.baseline_predictors()
     return {

@@ -9,7 +9,7 @@ from deapx.encodings.base import as_text
 from deapx.errors import OptionError
 from deapx.runner.logbook import size_function
 from deapx.runner.state import Run
-from deapx.wording import printable
+from deapx.wording import counted, printable
 
 
 class Result:
@@ -65,9 +65,8 @@ class Result:
         ]
 
     def _footer(self) -> str:
-        return (
-            f"size {self.size}, {self.evaluations:,} evaluations in {self.seconds:.2f} s, stopped: {self.stop_reason}"
-        )
+        size = f"{counted(self.size, 'codon')} used" if hasattr(self.best, "phenotype") else f"size {self.size}"
+        return f"{size}, {self.evaluations:,} evaluations in {self.seconds:.2f} s, stopped: {self.stop_reason}"
 
     def __repr__(self) -> str:
         notes = [f"Note: {printable(note)}" for note in self.notes]

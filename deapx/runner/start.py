@@ -64,7 +64,8 @@ def run(
         threads: For large tables. By default every core, but one in a worker process.
     """
     for name, value in unknown.items():
-        raise OptionError(f"deapx.run has no argument {name!r}. {_home_of(name, value)}")
+        hint = default_registry().home_of(name, value) or suggestion(name, list(inspect.signature(run).parameters)[:-1])
+        raise OptionError(f"deapx.run has no argument {name!r}. {hint}")
     limits = Limits(evaluations, generations, seconds, target)
     seed = None if seed is None else check_count("seed", seed, 0)
     threads = None if threads is None else check_count("threads", threads)
@@ -84,15 +85,6 @@ def run(
         state.logbook.header = COLUMNS + [field for field in (stats.fields if stats else ()) if field not in COLUMNS]
         settings = {"problem": problem, "encoding": encoding, "seed": seed, "initial": list(map(as_text, starts))}
         return drive(state, algorithm, stats, verbose, checkpoint, settings)
-
-
-def _home_of(option: str, value: object) -> str:
-    registry = default_registry()
-    for kind in ("algorithm", "encoding", "controller"):
-        for name in registry.names(kind):
-            if option in inspect.signature(registry.factory(kind, name)).parameters:
-                return f"It is an option, as in {kind}='{name}:{option}={value}'."
-    return suggestion(option, list(inspect.signature(run).parameters)[:-1])
 
 
 def plugin_list(plugins: Any) -> list[object]:

@@ -60,7 +60,7 @@ def plan(problems: Any, methods: Any, shared: Mapping[str, Any]) -> list[Setup]:
     methods = _named_methods(methods)
     for label, entry in _named(problems, "problem").items():
         entry = dict(entry) if isinstance(entry, Mapping) else {"problem": entry}
-        problem, described = _problem(entry.pop("problem", label))
+        problem, described, example = _problem(entry.pop("problem", label))
         common = {**_checked(shared, "the study"), **_checked(entry, f"problem {label!r}")}
         budget = {name: common[name] for name in LIMITS if name in common}
         for method, own in methods.items():
@@ -68,6 +68,8 @@ def plan(problems: Any, methods: Any, shared: Mapping[str, Any]) -> list[Setup]:
             if not settings.keys() & set(BUDGETS):
                 settings["evaluations"] = DEFAULT_EVALUATIONS
             arguments, description = _resolved(settings)
+            if getattr(arguments.get("encoding"), "grammar", None) is not None and hasattr(example, "toolbox"):
+                example.toolbox(arguments["encoding"])  # a grammar that does not suit it is refused now
             setups.append(
                 Setup(
                     problem=label,
@@ -156,23 +158,24 @@ def _checked(settings: Mapping[str, Any], owner: str) -> dict[str, Any]:
     return {name: value for name, value in given.items() if not (isinstance(value, list) and not value)}
 
 
-def _problem(problem: Any) -> tuple[Any, Any]:
+def _problem(problem: Any) -> tuple[Any, Any, Any]:
+    """What a worker gets, its description, and the problem itself unless only a factory can make it."""
     if isinstance(problem, str | os.PathLike):
         spec = os.fspath(problem)
-        described = describe(default_registry().create("problem", spec, seed=0))
-        return NamedProblem(spec, digest(described)), {"at seed 0": described}
+        described = describe(example := default_registry().create("problem", spec, seed=0))
+        return NamedProblem(spec, digest(described)), {"at seed 0": described}, example
     if not (isinstance(problem, base.Toolbox) or hasattr(problem, "toolbox") or callable(problem)):
         raise OptionError(
             f"A problem is a name, a problem object, a toolbox or a function that builds one, not {problem!r}."
         )
     if not callable(problem):
-        return problem, describe(problem)
+        return problem, describe(problem), problem
     described = {"factory": describe(problem)}
     package = pack(problem, f"Problem {_shown(problem)!r}")
     # What it builds counts too, since it may read a file. If it raises, its runs will say so.
     with contextlib.suppress(Exception), before_run(0), unpacked(package) as factory:
         described["at seed 0"] = describe(build(factory, 0))
-    return problem, described
+    return problem, described, None
 
 
 def _resolved(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

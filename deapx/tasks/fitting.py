@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from deapx.engine import kernels
-from deapx.engine.code import WORD, Op, constant, has_parameters, nodes, symbol
+from deapx.engine.code import WORD, Op, constant, has_parameters, symbol
 from deapx.engine.language import Language
 from deapx.engine.layout import FLAT, LOST
 from deapx.engine.scorer import Objective, Values
@@ -14,6 +15,7 @@ from deapx.engine.store import OutputStore
 from deapx.engine.table import Floats, Table
 from deapx.tasks.arrays import Rows
 from deapx.tasks.metrics import Metric, average, measure, mse, rmse
+from deapx.tasks.parameters import ParameterFitter
 
 _ADD, _MUL = symbol(Op.ADD, 2), symbol(Op.MUL, 2)
 # One pass gives a scaled error to about 1e-12 of the target's own sum of squares. Nearer to 0, residuals are summed.
@@ -37,7 +39,7 @@ class SingleError(Objective):
     """The error of one program, after fitting its constants `c[i]` and, if `scaled`, a straight line to its output."""
 
     def __init__(self, language: Language, rows: Rows, metric: Metric, scaled: bool) -> None:
-        self.rows, self.metric, self.scaled = rows, metric, scaled
+        self.rows, self.metric, self.scaled, self._foreign = rows, metric, scaled, language.foreign
         self.table = Table(*rows, scaled, language.foreign)
         self._y_mean = _centre(rows.y, rows.weights)
         self._compiled = metric in (rmse, mse)
@@ -91,30 +93,17 @@ class SingleError(Objective):
         return y_mean - slope * mean, slope
 
     def _with_constants(self, program: bytes) -> bytes:
-        """The program with a number for each `c[i]`, found by least squares from a start of 1."""
-        if not has_parameters(program):
-            return program
-        places = {at: node.value for at, node in enumerate(nodes(program)) if node.opcode == Op.PARAMETER}
-        indices, which = np.unique(list(places.values()), return_inverse=True)
-        words, positions = np.frombuffer(program, np.float64).copy(), list(places)
-        root = 1.0 if self.rows.weights is None else np.sqrt(self.rows.weights)
+        return self._fitter.fitted(program, self._residuals) if has_parameters(program) else program
 
-        def substituted(values: Floats) -> bytes:
-            words[positions] = np.nan_to_num(values[which])
-            return words.tobytes()
+    @cached_property
+    def _fitter(self) -> ParameterFitter:
+        return ParameterFitter(self.rows, self.scaled, self._foreign)
 
-        def residuals(values: Floats) -> Floats:
-            output = self.table.outputs([substituted(values)])[0]
-            intercept, slope = self._line(output)
-            misses: Floats = np.nan_to_num((intercept + slope * output - self.rows.y) * root, nan=1e100)
-            return np.append(misses.clip(-1e100, 1e100), np.zeros(len(values)))  # never fewer residuals than unknowns
-
-        from scipy.optimize import leastsq
-
-        with np.errstate(all="ignore"):
-            return substituted(
-                leastsq(residuals, np.ones(len(indices)), maxfev=20 * (len(indices) + 1), full_output=True)[0]
-            )
+    def _residuals(self, program: bytes) -> Floats:
+        output = self.table.outputs([program])[0]
+        intercept, slope = self._line(output)
+        misses: Floats = intercept + slope * output - self.rows.y
+        return misses if self.rows.weights is None else misses * np.sqrt(self.rows.weights)
 
 
 class LinearModelError(Objective):

@@ -30,14 +30,16 @@ def table_problem(
     from deapx.data.columns import Columns
     from deapx.data.splitting import split_rows
     from deapx.data.tables import read_table
-    from deapx.data.target import features_and_target, is_classification
+    from deapx.data.target import complete_rows, features_and_target, is_classification
 
     for option in reading:
         known = (*inspect.signature(table_problem).parameters, *inspect.signature(read_table).parameters)
         check_choice("option of a table", option, [name for name in known if name not in ("reading", "like")])
     features, column = features_and_target(read_table(path, **reading), None if target is None else str(target))
-    y, notes = column.to_numpy(), list(features.attrs["notes"])
+    notes = list(features.attrs["notes"])
     classify = is_classification(column, task, notes)
+    complete = slice(None) if classify else complete_rows(features, notes)
+    features, y = features[complete], column.to_numpy()[complete]
     train, test = split_rows(y, seed, stratify=classify)
     columns = Columns.fit(features.iloc[train])
     test_notes: list[str] = []

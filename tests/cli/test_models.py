@@ -121,3 +121,99 @@ def test_real_tables(shared):
     fit("--target", 0, "--out", "m.json", table=cars)
     predictions = pd.read_csv(io.StringIO(cli("predict", "m.json", cars).stdout))["predicted x0"]
     assert predictions.corr(deapx.read_table(cars)["x0"]) > 0.9
+
+
+def test_a_column_that_the_formula_uses_can_be_kept():
+    fit("--out", "m.json")
+    kept = pd.read_csv(io.StringIO(cli("predict", "m.json", "table.csv", "--keep", "body mass").stdout))
+    assert kept["body mass"].tolist() == TABLE["body mass"].tolist()
+    assert kept["predicted speed"].tolist() == pytest.approx(deapx.SymbolicModel.load("m.json").predict(TABLE))
+
+
+def test_predictions_are_not_saved_under_a_workbooks_name():
+    with pytest.raises(deapx.OptionError, match=r"p\.csv"):
+        cli("predict", "m.json", "table.csv", "--out", "p.xlsx")
+
+
+def test_weights_and_relative_errors_decide_the_fit():
+    pd.DataFrame({"x": [1.0] * 8, "count": [3, 0] * 4, "y": [1.0, 10.0] * 4}).to_csv("flat.csv", index=False)
+
+    def constant(*options):
+        return float(json.loads(fit("--json", "--test", 0, *options, table="flat.csv").stdout)["formula"])
+
+    assert constant("--drop", "count") == pytest.approx(5.5, abs=0.6)
+    assert constant("--drop", "count", "--relative") == pytest.approx(1.1 / 1.01, abs=0.1)
+    assert constant("--weights", "count") == 1
+    with pytest.raises(deapx.DataError, match="never 0"):
+        fit("--target", "count", "--relative", table="flat.csv")
+
+
+def test_replicates_among_the_held_out_rows_are_pointed_out():
+    pd.concat([TABLE[:8]] * 6).to_csv("repeated.csv", index=False)
+    assert "replicates" in fit(table="repeated.csv").stderr
+    assert "replicates" not in fit().stderr
+
+
+@pytest.mark.parametrize(
+    ("trained", "given"),
+    [("a,y\nm,s\n", "a\ncm\n50\n60\n"), ("a (mM),y\n", "id,a (mM)\n1,500 µM\n"), ("a (%),y\n", "a (%)\n50%\n")],
+)
+def test_another_unit_is_refused_wherever_it_is_stated(tmp_path, trained, given):
+    (tmp_path / "old.csv").write_text(trained + "".join(f"{a},{2 * a}\n" for a in range(1, 20)), encoding="utf-8")
+    (tmp_path / "new.csv").write_text(given, encoding="utf-8")
+    fit("--out", "m.json", table="old.csv")
+    assert cli("predict", "m.json", "old.csv").exit_code == 0
+    with pytest.raises(deapx.DataError, match="Convert it"):
+        cli("predict", "m.json", "new.csv")
+
+
+def test_a_missing_column_points_to_the_other_sheets():
+    with pd.ExcelWriter("book.xlsx") as book:
+        TABLE.to_excel(book, sheet_name="May", index=False)
+        TABLE.add_prefix("late ").to_excel(book, sheet_name="June", index=False)
+    with pytest.raises(deapx.DataError, match="another: 'June'"):
+        fit("--target", "late speed", table="book.xlsx")
+
+
+def test_a_column_of_remarks_is_not_the_default_target():
+    TABLE.assign(remarks=["bubble", "spilt"] + [""] * 58).to_csv("remarks.csv", index=False)
+    with pytest.raises(deapx.DataError, match="mostly empty"):
+        fit(table="remarks.csv")
+
+
+@pytest.mark.parametrize(
+    ("rule", "hint"),
+    [
+        ("c[0] * <v>^<p>", r"For a power write \*\*"),
+        ("A * <v>", r"columns are `body mass`, Größe, `site=hill`\. Write constants"),
+        ("Grösse", "Did you mean 'Größe'"),
+        ("body mass", "as `body mass`"),
+        ("log10(<v>)", r"log\(a\) / log\(10\)"),
+    ],
+)
+def test_a_grammar_is_checked_against_the_table_before_any_run(tmp_path, rule, hint):
+    (tmp_path / "g.bnf").write_text(f"<e> ::= {rule}\n<v> ::= Größe\n<p> ::= 0.5 | 2", encoding="utf-8")
+    for command in ("grammar g.bnf --problem", "compare --encoding ge:grammar=g.bnf", "fit --grammar g.bnf"):
+        with pytest.raises(deapx.GrammarError, match=hint):
+            cli(*command.split(), "table.csv")
+    assert not (tmp_path / "results").exists()
+
+
+def test_a_grammar_is_told_what_its_numbered_columns_are(tmp_path):
+    (tmp_path / "g.bnf").write_text("<e> ::= c[0] / x[1]")
+    assert "x[1] is 'Größe'" in cli("grammar", "g.bnf", "--problem", "table.csv").stdout
+    assert "x[1] is Größe" in fit("--grammar", "g.bnf").stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "hint"),
+    [
+        ("run table.csv --grammar g.bnf", "ge:grammar="),
+        ("compare table.csv --sheet May", r"table\.csv:sheet="),
+        ("run pagie1 --history 5", "lahc:history="),
+        ("fit table.csv --encoding ge:grammar=g.bnf", "--grammar"),
+    ],
+)
+def test_a_misplaced_flag_is_shown_its_place(line, hint):
+    with pytest.raises(deapx.OptionError, match=hint):
+        cli(*line.split())

@@ -90,13 +90,14 @@ def test_a_signal_prints_the_best_so_far_and_keeps_the_checkpoint(number, tmp_pa
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 def test_a_terminal_gets_a_progress_bar():
     import pty
+    import termios
 
     reader, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 120))
     with subprocess.Popen(
         [*DEAPX, "run", "quartic", "--generations", "3"],
         stdout=subprocess.DEVNULL,
         stderr=terminal,
-        env=os.environ | {"TERM": "xterm", "COLUMNS": "120"},
     ):
         os.close(terminal)
         shown = b""

@@ -144,7 +144,7 @@ def test_frames_are_matched_by_name_and_their_repairs_are_told():
     frame = pd.DataFrame({"body mass": X[:, 0], "site": np.where(X[:, 1] > 3, "hill", "bay"), "spare": X[:, 2]})
     y = pd.Series(2 * X[:, 0] + 5 * (X[:, 1] > 3), name="height")
     frame.loc[4, "spare"] = np.nan
-    with pytest.warns(UserWarning, match="Filled 1 missing cell of 'spare'"):
+    with pytest.warns(UserWarning, match="Left out 1 row with no number in 'spare'"):
         model = fitted(frame, y)
     assert repr(model.model_) == "height = 2*`body mass` + 5*`site=hill`"
     assert any("indicators" in note for note in model.notes_)

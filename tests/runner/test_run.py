@@ -363,7 +363,7 @@ def test_a_controllers_slips_are_never_silent():
         deapx.run(onemax(), SMALL, controller=hooked("deapx_run_start", lambda self, run: setattr(run, "probs", {})))
     with pytest.raises(deapx.PluginError, match="must be self"):
         deapx.run(onemax(), SMALL, controller=hooked("deapx_run_start", lambda run: None))
-    with pytest.raises(deapx.OptionError, match="algorithm='generational:population=9'"):
+    with pytest.raises(deapx.OptionError, match="algorithm, as in 'generational:population=9'"):
         deapx.run(onemax(), population=9)
     with pytest.raises(deapx.OptionError, match="It is a controller"):
         deapx.run(onemax(), "pop")

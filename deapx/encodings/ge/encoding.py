@@ -15,7 +15,6 @@ from deapx.encodings.ge.grammar import MAX_PHENOTYPE, Grammar, GrammarFile
 from deapx.encodings.ge.initialisers import MAX_CODONS, METHODS, Initialiser
 from deapx.encodings.ge.operators import Mutation, OnePointCrossover, SubtreeCrossover, SubtreeMutation
 from deapx.encodings.ge.species import ExpressionSpecies, TextSpecies
-from deapx.engine.expression import Parser
 from deapx.errors import OptionError, check_choice, check_count, check_flag, check_number
 from deapx.wording import suggestion
 
@@ -110,7 +109,7 @@ class GE:
         source = _given(self.grammar, grammar)
         ranges = {"dataset_n_vars": language.columns, **language.ranges}
         initialiser = self._initialiser(_read(derive_grammar(language) if source is None else source, ranges))
-        return self._toolbox(ExpressionSpecies(initialiser, Parser(language.vocabulary, language.columns)), fitness)
+        return self._toolbox(ExpressionSpecies(initialiser, language.parser()), fitness)
 
     def text_toolbox(self, evaluate: Callable[[str], Any], maximise: bool = False) -> Toolbox:
         """A whole toolbox for any language. `evaluate` takes a phenotype and gives a number.

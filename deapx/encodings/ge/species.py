@@ -17,7 +17,6 @@ from deapx.errors import GrammarError, ProgramError
 _REMEMBERED_BYTES = 2**23
 _ENTRY_BYTES = 150
 _WITNESSES, _WITNESS_LENGTH = 20_000, 1000
-_POWER = re.compile(r"\^[ (-]*(?:[2-9]|\d*\.\d|1\d)[\d.]*")
 _COLUMN = re.compile(r"\bx\s*\[(?:\s*:\s*,)?\s*(\d+)\s*\]|\bx(\d+)\b")
 
 
@@ -68,8 +67,6 @@ class ExpressionSpecies(TextSpecies):
         self.parser = parser
         self._programs: dict[bytes, bytes] = {}
         self._remembered = 0
-        if power := _POWER.search(re.sub("#.*", "", self.mapper.grammar.text)):
-            raise GrammarError(f"In {power[0]!r} the sign ^ means exclusive or. For a power, write **.")
         for text in itertools.islice(self.mapper.grammar.analysis.witnesses(_WITNESS_LENGTH), _WITNESSES):
             try:
                 parser.parse(text)
@@ -127,5 +124,4 @@ class ExpressionSpecies(TextSpecies):
 
 
 def _not_an_expression(error: ProgramError) -> GrammarError:
-    other = "For another language, give GE.text_toolbox your own evaluate."
-    return GrammarError(f"The grammar makes a phenotype that this problem cannot run. {error} {other}")
+    return GrammarError(f"The grammar makes a phenotype that is no expression of this problem. {error}")

@@ -9,7 +9,6 @@ from deapx.encodings.tree.growth import Grower
 from deapx.encodings.tree.individual import Tree
 from deapx.engine import kernels
 from deapx.engine.code import MAX_NODES, WORD
-from deapx.engine.expression import Parser
 from deapx.engine.language import Language, ephemeral_with
 from deapx.errors import OptionError, ProgramError
 
@@ -97,7 +96,7 @@ class Trees:
         return self.place_types(tree)[at] if self.typed else self.language.pset.ret
 
     def parse(self, text: str) -> Tree:
-        code = Parser(self.language.vocabulary, self.language.columns).parse(text)
+        code = self.language.parser().parse(text)
         tree = self.new(self.language.decode(code), code)
         if not self.fits(tree):
             raise ProgramError(f"{text[:60]!r} is past max_height={self.max_height} or max_size={self.max_size}.")

@@ -1,0 +1,34 @@
+"""Units that a table states once for a whole column, in a row of their own or in the column's name."""
+
+import re
+import unicodedata
+
+_PLAIN = (
+    r"[%‰$€£]|°.?|.+/.+|[kMGcmµμunp]?(m|g|s|[lL]|M|Pa|W|Wh|J|N|V|A|Hz|K|mol|bar)[²³23]?"
+    r"|h|min|sec|days?|years?|deg|rad|ppm|rpm|psi|ft|lbs?|USD|EUR"
+)
+_UNIT = re.compile(rf"[(\[].*[)\]]|[-–]|{_PLAIN}")
+_IN_NAME = re.compile(rf"[(\[]({_PLAIN})[)\]]$")
+
+
+def is_unit(cell: str) -> bool:
+    """Whether a cell could stand in a row of units."""
+    return bool(_UNIT.fullmatch(cell[:40]))
+
+
+def stated_unit(cell: str) -> str:
+    """The unit in such a cell. Bare percentages stay as they are and 50% is read as 0.5, so the two units differ."""
+    unit = cell.strip("()[] -–")
+    return "per cent, without the sign" if unit == "%" else unit
+
+
+def unit_in_name(name: str) -> str:
+    """That of "depth (mm)", and otherwise nothing."""
+    return stated_unit(found[1]) if (found := _IN_NAME.search(name[-40:])) else ""
+
+
+def same_unit(first: str, second: str) -> bool:
+    """Despite the ways to write µ, ² and a degree."""
+    return (
+        len({unicodedata.normalize("NFKC", unit).replace("μ", "u").replace(" ", "") for unit in (first, second)}) == 1
+    )

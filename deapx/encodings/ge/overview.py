@@ -1,0 +1,37 @@
+"""A grammar's rules and some of its phenotypes, as text for its author."""
+
+from collections.abc import Iterator
+
+from deapx.chance import exclusive
+from deapx.encodings.ge.encoding import GE
+from deapx.encodings.ge.grammar import Grammar
+from deapx.errors import OptionError
+from deapx.wording import counted, printable
+
+_WIDTH = 200
+
+
+def rule_lines(grammar: Grammar) -> Iterator[str]:
+    analysis, reachable = grammar.analysis, grammar.analysis.reachable()
+    width = min(max(4, *(len(rule.name) + 2 for rule in grammar.rules)), 40)
+    yield f"{'rule':{width}}  line  alternatives  least depth  greatest depth"
+    for number, (name, line, alternatives) in enumerate(grammar.rules):
+        greatest = analysis.greatest_heights[number] + 1 if number in analysis.greatest_heights else "recursive"
+        counts = f"{line:4}  {len(alternatives):12}  {analysis.heights[number] + 1:11}  {greatest:>14}"
+        yield f"{printable(f'<{name}>'):{width}}  {counts}{'  (never used)' * (number not in reachable)}"
+
+
+def sample_lines(grammar: Grammar, count: int, max_depth: int | None, seed: int) -> list[str]:
+    toolbox = GE(grammar, max_depth=max_depth).with_defaults(max_depth=grammar.min_depth + 3).text_toolbox(len)
+    lines = []
+    with exclusive(seed):
+        try:
+            genomes = toolbox.population(count)
+        except OptionError as error:  # even the shallowest derivations can be huge, unless their size is steered
+            lines += ["", f"Sensible initialisation fails, so the samples come from init=ptc2. {error}"]
+            genomes = GE(grammar, init="ptc2", max_depth=max_depth).text_toolbox(len).population(count)
+    for genome in genomes:
+        text, used, depth = grammar.map(genome, depth_limit=genome.mapper.depth_limit)
+        lines += ["", f"depth {depth}, {counted(used, 'codon')}:"]
+        lines += [f"  {printable(row[:_WIDTH])}{'…' * (len(row) > _WIDTH)}" for row in str(text).split("\n")]
+    return lines

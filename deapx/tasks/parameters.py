@@ -1,0 +1,84 @@
+"""Numbers for the `c[i]` of a program.
+
+Least squares finds only the nearest minimum, and from a start of 1 it sees no slope towards a peak at 520 nm or a
+half-life of 700 s. So hundreds of starts on the scales of the data are tried first, which is one batch for the engine.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from deapx.engine.code import WORD, Op, nodes, spans
+from deapx.engine.stack import Foreign
+from deapx.engine.table import Floats, Table
+from deapx.tasks.arrays import Rows
+
+SCREENED_ROWS, STARTS, ROUNDS, SURVIVORS = 256, 192, 3, 6
+FITTED, STEPS, FLATTEST = 3, 20, 1e-3
+
+
+class ParameterFitter:
+    """The numbers depend on the program and the rows alone, so a fitness can be cached and a run repeated."""
+
+    def __init__(self, rows: Rows, scaled: bool, foreign: Sequence[Foreign]) -> None:
+        some = np.linspace(0, len(rows.y) - 1, min(len(rows.y), SCREENED_ROWS)).astype(int)
+        self.table = Table(
+            rows.X[some], rows.y[some], None if rows.weights is None else rows.weights[some], scaled, foreign
+        )
+        self.columns = np.column_stack([rows.X[some], rows.y[some]]).T
+
+    def fitted(self, program: bytes, residuals: Callable[[bytes], Floats]) -> bytes:
+        """The program with the numbers that give the least sum of squared `residuals`."""
+        from scipy.optimize import leastsq
+
+        parts = nodes(program)
+        places = [at for at, node in enumerate(parts) if node.opcode == Op.PARAMETER]
+        indices, which = np.unique([parts[at].value for at in places], return_inverse=True)
+
+        def programs(values: Floats) -> list[bytes]:
+            words = np.tile(np.frombuffer(program, np.float64), (len(values), 1))
+            words[:, places] = np.nan_to_num(values[:, which])
+            return list(words.view(f"V{len(program)}").ravel().tolist())
+
+        def misses(values: Floats) -> Floats:
+            found = np.nan_to_num(residuals(programs(values[None])[0]), nan=1e100).clip(-1e100, 1e100)
+            return np.append(found, np.zeros(len(values)))  # never fewer residuals than unknowns
+
+        rng = np.random.default_rng(0)
+        with np.errstate(all="ignore"):
+            starts = self._starts(programs, self._guesses(rng, program, indices), rng)
+            fits = [leastsq(misses, start, maxfev=STEPS * (len(start) + 1), full_output=True) for start in starts]
+            best = min(fits, key=lambda fit: fit[2]["fvec"] @ fit[2]["fvec"])[0]
+        return programs(best[None])[0]
+
+    def _starts(self, programs: Callable[[Floats], list[bytes]], guesses: Floats, rng: np.random.Generator) -> Floats:
+        """The best few of some rounds, each of which redraws a part of the numbers of the best so far."""
+        count = guesses.shape[-1]
+        best = np.ones((1, count))
+        for turn, drawn in enumerate(guesses):
+            redrawn = rng.random(drawn.shape) < (0.5 if turn else 0.8)
+            starts = np.vstack([best, np.where(redrawn, drawn, np.resize(best, drawn.shape))])
+            # Rounding leaves the earlier of equally good starts, so a number that does not matter stays 1.
+            errors = self.table.squared_errors(programs(starts)).astype(np.float32)
+            starts = starts[np.unique(errors, return_index=True)[1][: 4 * SURVIVORS]]
+            # A curve that rides on a huge offset is mostly rounding: it may fit by chance, but has no slope to follow.
+            outputs = self.table.outputs(programs(starts))
+            flat = ~(np.ptp(outputs, axis=1) > FLATTEST * np.abs(outputs[:, 0]))
+            best = starts[np.argsort(flat, kind="stable")[:SURVIVORS]]
+        return best[: min(count, FITTED)]
+
+    def _guesses(self, rng: np.random.Generator, program: bytes, indices: Floats) -> Floats:
+        """Plain numbers, places among the rows, and widths, rates and squares on a column's scale or the target's."""
+        parts, where, shape = nodes(program), spans(program), (ROUNDS, STARTS, len(indices))
+        used = sorted({int(node.value) for node in parts if node.opcode == Op.COLUMN})
+        column = rng.choice([*used, *used, *used, -1], shape)
+        places = self.columns[column, rng.integers(self.columns.shape[1], size=shape)]
+        sizes = np.where(rng.random(shape) < 0.5, np.abs(places), self.columns.std(axis=1)[column])
+        scales = (sizes * 10 ** rng.uniform(-1.3, 1.3, shape)) ** rng.choice([1, 1, 1, -1, -1, -1, 2, -2], shape)
+        plain = 10 ** rng.uniform(-0.5, 0.7, shape)
+        guesses = np.choose(rng.integers(4, size=shape), [plain, places, scales, scales])
+        guesses *= np.where(rng.random(shape) < 0.75, 1, -1)
+        # An exponent has no unit, and a negative one would put a pole at 0 where a positive one may do as well.
+        powers = [parts[where[at + 1][1] // WORD] for at, node in enumerate(parts) if node.opcode == Op.POW]
+        guesses = np.where(np.isin(indices, [n.value for n in powers if n.opcode == Op.PARAMETER]), plain, guesses)
+        return np.where(np.isfinite(guesses) & (guesses != 0), guesses, 1.0)

@@ -1,0 +1,72 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import deapx
+
+SPAN = np.linspace(0, 1, 50)
+DOSES = np.repeat([0, 1e-9, 1e-8, 3e-8, 1e-7, 3e-7, 1e-6, 1e-5], 5)
+
+
+def viability(dose):
+    return 5 + 95 / (1 + (dose / 8e-8) ** 1.3)
+
+
+@pytest.mark.parametrize(
+    ("rule", "x", "law"),
+    [
+        ("c[0]*exp(-x/c[1]) + c[2]", 3000 * SPAN, lambda x: 900 * np.exp(-x / 700) + 20),
+        ("c[0]*exp(-((x - c[1])/c[2])**2)", 400 + 300 * SPAN, lambda x: np.exp(-(((x - 520) / 25) ** 2))),
+        ("c[0] + c[1]/(1 + (x/c[2])**c[3])", DOSES, viability),
+        ("c[0]/(1 + exp(-c[1]*(x - c[2])))", 1900 + 120 * SPAN, lambda x: 9e9 / (1 + np.exp(-(x - 1980) / 12))),
+    ],
+)
+def test_a_grammars_constants_are_found_at_any_scale(rule, x, law):
+    X, y, grammar = pd.DataFrame({"x": x}), law(x), f"<e> ::= {rule}"
+    result = deapx.run(deapx.Regression(X, y, grammar=grammar), "lahc", encoding="ge", evaluations=1, seed=0)
+    estimator = deapx.SymbolicRegressor(grammar=grammar, evaluations=3, random_state=0).fit(X, y)
+    for predictions in (result.predict(X), estimator.predict(X)):
+        np.testing.assert_allclose(predictions, y, atol=1e-5 * np.ptp(y))
+
+
+def test_a_grammar_that_ends_in_a_constant_says_so():
+    with pytest.warns(UserWarning, match=r"constant.*log\(x0 - 2\)"):
+        deapx.SymbolicRegressor(grammar="<e> ::= log(x0 - 2)", evaluations=3).fit(SPAN[:, None], SPAN)
+
+
+def test_a_caret_in_a_columns_name_is_no_power():
+    X = pd.DataFrame({"area (m^2)": 1 + SPAN})
+    estimator = deapx.SymbolicRegressor(grammar="<e> ::= 1/`area (m^2)`", evaluations=3).fit(X, 4 / (1 + SPAN))
+    assert estimator.formula_ == "4/`area (m^2)`"
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_curve_through_few_doses_is_sane_between_them(seed):
+    y = viability(DOSES) + np.random.default_rng(seed).normal(0, 1.5, len(DOSES))
+    predictions = deapx.SymbolicRegressor(random_state=seed).fit(DOSES[:, None], y).predict(1e-5 * SPAN[:, None])
+    assert -40 < predictions.min() < predictions.max() < 140
+
+
+def test_a_few_gaps_do_not_bend_a_law_and_many_are_filled():
+    x = 1 + 9 * SPAN
+    with pytest.warns(UserWarning, match="Left out 4 rows with no number in 'x'"):
+        estimator = deapx.SymbolicRegressor(random_state=0).fit(pd.DataFrame({"x": [np.nan] * 4 + [*x[4:]]}), 3 / x)
+    assert estimator.formula_ == "3/x"
+    with pytest.warns(UserWarning, match="Filled 20 missing cells"):
+        estimator.set_params(evaluations=20).fit(pd.DataFrame({"x": [np.nan] * 20 + [*x[20:]]}), 3 / x)
+
+
+def test_classes_that_lines_tell_apart_get_a_short_model():
+    rng, labels = np.random.default_rng(0), np.arange(240) % 3
+    X = rng.normal(size=(240, 4)) + 6 * np.eye(4)[labels]
+    classifier = deapx.SymbolicClassifier(random_state=0).fit(X, labels)
+    assert classifier.score(X, labels) > 0.99
+    assert classifier.model_.size <= 60
+
+
+def test_the_exported_module_takes_untidy_names_and_single_rows():
+    model = deapx.SymbolicRegressor(evaluations=50).fit(pd.DataFrame({"body mass": SPAN}), 2 * SPAN).model_
+    module = {}
+    exec(model.numpy(), module)
+    for table in (pd.DataFrame({" body  mass ": [4.0]}), {"body mass": 4.0}):
+        assert module["predict"](table).tolist() == model.predict(table).tolist() == [8]
