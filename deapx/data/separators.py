@@ -10,8 +10,6 @@ _SPACED_NUMBERS = re.compile(rf"\s*{_NUMBER} (?!\d{{3}}\b.*[;\t|]) *{_NUMBER}(?:
 
 def find_separator(lines: list[str]) -> str:
     """The separator. CleverCSV chooses, among those that remain once numbers have had their say."""
-    import clevercsv
-
     if 2 * sum(bool(_SPACED_NUMBERS.match(line[:200])) for line in lines) > len(lines):
         return WHITE_SPACE
     if "," not in lines[0] and all(re.fullmatch(f"{_NUMBER}%?", line.strip()[:100]) for line in lines[1:]):
@@ -23,8 +21,11 @@ def find_separator(lines: list[str]) -> str:
     sample = "\n".join(lines[: max(3, 20_000 // max(1, *map(len, lines)))])[:60_000] + "\n"
     for candidates in (regular or list(",;\t|"), [WHITE_SPACE]):
         common = [mark for mark in candidates if 2 * sum(mark in line for line in lines) >= len(lines)]
-        if len(common) > 1 and (dialect := clevercsv.Detector().detect(sample, common)) and dialect.delimiter:
-            return str(dialect.delimiter)
+        if len(common) > 1:
+            import clevercsv
+
+            if (dialect := clevercsv.Detector().detect(sample, common)) and dialect.delimiter:
+                return str(dialect.delimiter)
         if common:
             return common[0]
     return ","

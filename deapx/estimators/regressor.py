@@ -5,12 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
-from sklearn.utils.validation import column_or_1d
 
-from deapx.engine.table import Floats
 from deapx.estimators.base import SymbolicEstimator
-from deapx.estimators.model import Label
-from deapx.tasks.arrays import as_column
 
 
 class SymbolicRegressor(RegressorMixin, SymbolicEstimator):  # type: ignore[misc]
@@ -38,9 +34,6 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):  # type: ignore[misc
         notes_: What was done with text columns and missing cells.
         logbook_: Of the run, like `evaluations_` and `stop_reason_`.
     """
-
-    def _target(self, y: Any, rows: int, kept: Any) -> tuple[Floats, list[Label]]:
-        return as_column(column_or_1d(y, warn=True), rows, "y")[kept], []
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         """The formula's value for each row. A DataFrame's columns are matched by name."""

@@ -2,7 +2,6 @@
 
 import math
 import os
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -70,9 +69,8 @@ def fit_table(
     reading: dict[str, Any] | None = None,
     **options: Any,
 ) -> TableFit:
-    """Fit an estimator with these `options` to all but the share `test` of the rows. Ctrl-C keeps the best so far."""
-    from deapx.estimators.classifier import SymbolicClassifier
-    from deapx.estimators.regressor import SymbolicRegressor
+    """Fit with the estimators' `options` to all but the share `test` of the rows. Ctrl-C keeps the best so far."""
+    from deapx.estimators.recipe import Recipe
 
     X, y = features_and_target(read_table(path, **(reading or {})), target)
     notes = list(X.attrs["notes"])
@@ -85,23 +83,17 @@ def fit_table(
         X, y = X[complete], y[complete]
     X, weighing = _weights(X, y, weights, relative, classify)
     train, held = map(np.sort, split_rows(y.to_numpy(), seed, stratify=classify, test=test))
-    estimator = (SymbolicClassifier if classify else SymbolicRegressor)(random_state=seed % 2**32, **options)
-    interrupted = False
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # they are among the notes
-        try:
-            estimator.fit(X.iloc[train], y.iloc[train], weighing[train])
-        except KeyboardInterrupt:
-            if not (interrupted := hasattr(estimator, "model_")):
-                raise
-    notes += estimator.notes_
+    recipe = Recipe(random_state=np.random.RandomState(seed % 2**32), **options)
+    try:
+        model, front, said, result = recipe.fit(X.iloc[train], y.iloc[train], weighing[train], str(y.name), classify)
+    except KeyboardInterrupt as interrupt:
+        if not hasattr(interrupt, "fit"):
+            raise
+        model, front, said, result = interrupt.fit
     parts = {name: (X.iloc[rows], y.iloc[rows]) for name, rows in (("train", train), ("test", held)) if len(rows)}
-    if "test" in parts:
-        notes += _on_held_out_rows(estimator.model_, parts["train"][0], parts["test"][0])
-    scores = _scores(estimator.model_, parts)
-    return TableFit(
-        estimator.model_, estimator.front_, scores, {"train": len(train), "test": len(held)}, notes, interrupted
-    )
+    notes += said + (_on_held_out_rows(model, X.iloc[train], X.iloc[held]) if len(held) else [])
+    rows = {"train": len(train), "test": len(held)}
+    return TableFit(model, front, _scores(model, parts), rows, notes, result.stop_reason == "interrupted")
 
 
 def _weights(

@@ -58,14 +58,30 @@ def as_column(values: Any, rows: int, what: str, numeric: bool = True) -> NDArra
     return array
 
 
+def as_weights(weights: Any, rows: int) -> Floats:
+    array: Floats = as_column(np.asarray(weights), rows, "weights")
+    if array.min() < 0 or not array.any():
+        raise DataError("Weights must not be negative, and at least one weight must be above zero.")
+    return array
+
+
+def number_classes(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The sorted classes, and for each row the number of its own."""
+    try:
+        classes, numbers = np.unique(labels, return_inverse=True)
+    except TypeError:
+        raise DataError("The labels in y mix text and numbers. Make them all one or the other.") from None
+    if len(classes) < 2:
+        raise DataError(f"y has only one class, {classes.tolist()[0]!r}. Classification needs two or more.")
+    return classes, numbers
+
+
 def as_rows(X: Floats, y: Any, weights: Any = None, what: str = "y", numeric: bool = True) -> Rows:
     """Rows of weight 0 are left out, so that what a program does there does not matter."""
     y = as_column(y, len(X), what, numeric)
     if weights is None:
         return Rows(X, y)
-    weights = as_column(weights, len(X), "weights")
-    if weights.min() < 0 or not weights.any():
-        raise DataError("weights must not be negative, nor all zero.")
+    weights = as_weights(weights, len(X))
     kept = weights > 0
     return Rows(X[kept], y[kept], weights[kept] / weights[kept].mean())
 

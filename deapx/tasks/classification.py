@@ -11,7 +11,7 @@ from deapx.engine.language import Language
 from deapx.engine.scorer import Objective
 from deapx.engine.table import Floats, Table
 from deapx.errors import DataError, OptionError, check_flag
-from deapx.tasks.arrays import Rows
+from deapx.tasks.arrays import Rows, number_classes
 from deapx.tasks.fitting import SingleError
 from deapx.tasks.mahalanobis import ClusterAccuracy, Clusters
 from deapx.tasks.metrics import rmse
@@ -45,12 +45,7 @@ class Classification(DataProblem):
     ) -> None:
         super().__init__(X, y, test, primitives, constants, weights, names, grammar, name)
         self.linear_scaling = check_flag("linear_scaling", linear_scaling)
-        try:
-            self.classes, self._labels = np.unique(self.train.y, return_inverse=True)
-        except TypeError:
-            raise DataError("The labels in y mix text and numbers. Make them all one or the other.") from None
-        if len(self.classes) < 2:
-            raise DataError(f"y has only one class, {self.classes.tolist()[0]!r}. Classification needs two or more.")
+        self.classes, self._labels = number_classes(self.train.y)
         if self.test is not None and set(self.classes.tolist()).isdisjoint(self.test.y.tolist()):
             [example], known = self.test.y[:1].tolist(), self.classes[:5].tolist()
             raise DataError(f"No test label, such as {example!r}, is among the training labels, such as {known}.")
