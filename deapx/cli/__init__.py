@@ -1,5 +1,6 @@
 """The command line. It holds no logic of its own, and it alone installs signal handlers."""
 
+import io
 import signal
 import sys
 
@@ -29,6 +30,8 @@ for _command in (report.report, reproduce.reproduce, fit.fit, predict.predict, g
 def main(*arguments: str) -> None:
     """Run `deapx`, with these arguments before those on the command line."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # names and formulas do not fit every locale
     try:
         app([*arguments, *sys.argv[1:]], prog_name="deapx")
     except DeapxError as error:

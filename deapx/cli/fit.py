@@ -78,13 +78,15 @@ def fit(
         grammar=grammar,
     )
     print_notes([*result.notes, *["Interrupted. This is the best so far."] * result.interrupted])
-    if as_json:
-        print_json(result.summary())
-    else:
-        print(result, *[result.front] * front, sep="\n\n")
-    if out is not None:
-        result.model.save(out)
-    for path in exports:
-        write_file(path, getattr(result.model, _EXPORTS[path.suffix])().rstrip() + "\n")
+    try:
+        if as_json:
+            print_json(result.summary())
+        else:
+            print(result, *[result.front] * front, sep="\n\n")
+    finally:  # a closed pipe must not cost the model
+        if out is not None:
+            result.model.save(out)
+        for path in exports:
+            write_file(path, getattr(result.model, _EXPORTS[path.suffix])().rstrip() + "\n")
     if result.interrupted:
         raise typer.Exit(130)

@@ -41,7 +41,7 @@ class Kinds:
         return not self.tally(row)[0] and any(row[at] not in MISSING_NUMBER for at in self.numeric)
 
     def is_units(self, row: list[str]) -> bool:
-        if set(row) == {"-"}:  # the sign for a pure number
+        if set(row) - {""} == {"-"}:  # the sign for a pure number
             return True
         cells = [cell for cell in row if cell not in MISSING_NUMBER]
         return self.is_wordy(row) and 2 * sum(map(is_unit, cells)) > len(cells)

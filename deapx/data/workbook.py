@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Iterable
 
 import numpy as np
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from deapx.data.cells import is_number, trimmed, unmistakable
 from deapx.data.grid import Grid, check_size, transposed
@@ -25,7 +25,9 @@ def from_workbook(data: bytes, sheet: str | None, notes: list[str]) -> Grid:
         visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
         pages = (book.get_sheet_by_name(name, load_merged_cells=False) for name in ([sheet] if sheet else visible))
         title, rows = _first_table((page.name, _rows(page)) for page in pages)
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (DataError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # on damaged bytes calamine may panic, which is no Exception
         raise DataError(f"This workbook is damaged or has a password ({error}). Save it again, or as CSV.") from error
     others = [name for name in book.sheet_names if name != title and sheet is None]
     choice = f"The table is from the sheet {title!r}. `sheet` chooses another: {named(others)}." * bool(others)

@@ -19,7 +19,8 @@ import deapx
 
 from harness import heading, row
 
-ROWS = 300, 200_000
+ROWS, SHEET_ROWS = (500, 300_000), 50_000
+SIZES = f"{ROWS[0]:,} and {ROWS[1]:,} rows of 12 inputs"
 
 
 def seconds(work):
@@ -35,8 +36,9 @@ def command(line):
 
 def frame(rows):
     generator = np.random.default_rng(rows)
-    table = pd.DataFrame(generator.uniform(0.5, 4, (rows, 8)), columns=list("abcdefgh")).round(5)
-    return table.assign(y=np.log(table.a + table.b * table.c) - np.cos(table.d) + generator.normal(0, 0.1, rows))
+    table = pd.DataFrame(generator.lognormal(0, 0.5, (rows, 12)), columns=list("abcdefghijkl")).round(4)
+    law = table.a * np.exp(-table.b / 2) + np.sqrt(table.c + table.d) * np.tanh(table.e)
+    return table.assign(y=law + generator.normal(0, 0.1, rows))
 
 
 def commands(folder):
@@ -44,23 +46,30 @@ def commands(folder):
     row("`list`", command("list"), "", "")
     for rows in ROWS:
         frame(rows).to_csv(folder / f"{rows}.csv", index=False)
+    (folder / "laws.bnf").write_text("<e> ::= <v> * exp(c[0] * <v>) + c[1] * c\n<v> ::= a | b | c | d | e")
     for title, line in {
         "`run`, 25,000 evaluations": "run {0}.csv",
         "`run` with LAHC and GE": "run {0}.csv --algorithm lahc --encoding ge",
         "`fit`": "fit {0}.csv --out {0}.json",
+        "`fit` with a grammar of 25 laws": "fit {0}.csv --grammar {0.parent}/laws.bnf",
         "`predict`": "predict {0}.json {0}.csv --out {0}.out",
     }.items():
-        row(title, *(command(line.format(folder / str(rows))) for rows in ROWS), "300 and 200,000 rows of 8 inputs")
+        row(title, *(command(line.format(folder / str(rows))) for rows in ROWS), SIZES)
+    for rows in (ROWS[0], SHEET_ROWS):
+        frame(rows).to_excel(folder / f"{rows}.xlsx", index=False)
+    sheets = (command(f"fit {folder}/{rows}.xlsx") for rows in (ROWS[0], SHEET_ROWS))
+    row("`fit` on a workbook", *sheets, f"{ROWS[0]:,} and {SHEET_ROWS:,} rows")
     for rules in (10, 10_000):
         lines = (f"<r{rule}> ::= a{rule} | (<r{(rule + 1) % rules}> <r{rule // 2}>)" for rule in range(rules))
         (folder / f"{rules}.bnf").write_text("\n".join(lines))
     row("`grammar`", *(command(f"grammar {folder}/{rules}.bnf") for rules in (10, 10_000)), "10 and 10,000 rules")
-    study = "compare pagie1 multiplexer --controller fixed --controller rand --controller pop --seeds 30"
+    study = "compare keijzer6 parity:bits=5 --controller fixed --controller pursuit --controller davis --seeds 30"
     two, one = (command(f"{study} --jobs {jobs} --out {folder}/jobs{jobs}") for jobs in (2, 1))
-    small = command(f"compare quartic --controller fixed --controller rand --seeds 5 --out {folder}/small")
+    small = command(f"compare ant --controller fixed --controller rand --seeds 5 --out {folder}/small")
     row("`compare`, two jobs", small, two, "10 and 180 runs of 25,000 evaluations")
     row("`compare`, one job", "", one, f"two jobs take {two / one:.2f} of this")
     row("`report`", command(f"report {folder}/small"), command(f"report {folder}/jobs2"), "those studies")
+    row("`reproduce lahc --quick`", command(f"reproduce lahc --quick --out {folder}/lahc"), "", "")
 
 
 def bit_strings(front, size):
@@ -95,6 +104,7 @@ def entry_points(folder):
     creator.create("Bits", list, fitness=creator.Ones)
     deapx.SymbolicRegressor().fit(frame(50).drop(columns="y"), frame(50).y)
     tall_tree(10)
+    deapx.read_table(folder / f"{ROWS[0]}.csv")
     heading("In Python", "Small, s", "Large, s", "Small and large are")
     for title, front in {
         "DEAP's `eaSimple`": partial(algorithms.eaSimple, cxpb=0.5, mutpb=0.2),
@@ -109,10 +119,10 @@ def entry_points(folder):
             deapx.run(deapx.Regression(X, y), seed=1, checkpoint=folder / f"{len(X)}.run").train
         ),
         "`SymbolicRegressor`": lambda X, y: deapx.SymbolicRegressor(random_state=0).fit(X, y).predict(X),
-        "`SymbolicClassifier`": lambda X, y: deapx.SymbolicClassifier(random_state=0).fit(X, y > 2).predict(X),
+        "`SymbolicClassifier`": lambda X, y: deapx.SymbolicClassifier(random_state=0).fit(X, y > 1.5).predict(X),
         "`read_table`": lambda X, y: deapx.read_table(folder / f"{len(X)}.csv"),
     }.items():
-        row(title, *(seconds(partial(work, *table)) for table in tables), "300 and 200,000 rows")
+        row(title, *(seconds(partial(work, *table)) for table in tables), SIZES)
     row("a tall tree: parse, vary, evaluate, print", tall_tree(2000), tall_tree(20_000), "height 2,000 and 20,000")
     row("`check_controller`", seconds(partial(deapx.testing.check_controller, "davis")), "", "")
 

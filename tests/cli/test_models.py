@@ -1,5 +1,8 @@
 import io
 import json
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -217,3 +220,9 @@ def test_a_grammar_is_told_what_its_numbered_columns_are(tmp_path):
 def test_a_misplaced_flag_is_shown_its_place(line, hint):
     with pytest.raises(deapx.OptionError, match=hint):
         cli(*line.split())
+
+
+def test_names_are_printed_whatever_the_locale():
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    command = [sys.executable, "-m", "deapx", "fit", "table.csv", "--evaluations", "60"]
+    assert "Größe" in subprocess.run(command, env=ascii_only, check=True, capture_output=True).stdout.decode()

@@ -55,6 +55,7 @@ def workbook(**sheets):
 
 SAME = {
     "clean": (CLEAN, ""),
+    "units of pure numbers": (f"{HEAD}\n,-,-\n{ROWS}", "above the data"),
     "crlf": (CLEAN.replace("\n", "\r\n"), ""),
     "cr": (CLEAN.replace("\n", "\r"), ""),
     "crcrlf": (CLEAN.replace("\n", "\r\r\n"), ""),
