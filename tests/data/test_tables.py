@@ -192,7 +192,7 @@ def test_an_ambiguous_table_names_the_option_that_settles_it(read, content, mess
         (b"PK\x03\x04 cut short", "damaged"),
         (b"PAR1 nonsense PAR1", "damaged"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "damaged or has a password"),
-        (gzip.compress(CLEAN.encode())[:-12], "Cannot read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "Cannot read"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
     ],
 )
