@@ -1,6 +1,8 @@
 import multiprocessing
+import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -21,6 +23,13 @@ def pytest_configure(config):
         multiprocessing.set_start_method(method, force=True)
 
 
+@pytest.fixture(autouse=True)
+def seeded():
+    """What a test draws without a seed must not depend on the tests that its worker ran before."""
+    random.seed(0)
+    np.random.seed(0)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of other people's grammars, tables and data sets."""
@@ -33,4 +42,7 @@ def shared():
 def real_data(shared, monkeypatch):
     """Let the bundled problems find their data sets without a download."""
     monkeypatch.setenv("DEAPX_DATA", str(shared / "data"))
+    monkeypatch.setattr(
+        "deapx.data.remote.RemoteFile._download", lambda file, *_: pytest.fail(f"{file.path} is not there")
+    )
     return shared / "data"

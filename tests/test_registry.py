@@ -38,7 +38,9 @@ def test_specs(spec, name, options):
     assert parse_spec(spec) == (name, options)
 
 
-@pytest.mark.parametrize("spec", ["", ":a=1", "lahc:100", "lahc:a=", "lahc:a=1,a=2", "lahc:a='x", "a" * 200_000])
+@pytest.mark.parametrize(
+    "spec", ["", ":a=1", "lahc:100", "lahc:a=", "lahc:a=1,a=2", "lahc:a='x", "a" * 200_000], ids=lambda spec: spec[:20]
+)
 def test_malformed_specs_are_refused(spec):
     with pytest.raises(deapx.OptionError):
         parse_spec(spec)

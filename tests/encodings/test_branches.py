@@ -39,7 +39,7 @@ def test_each_branch_keeps_to_its_own_set_and_the_run_resumes_and_prints(tmp_pat
 def test_a_branch_over_the_limit_makes_a_fallback():
     births = Births()
     deapx.run(adf_toolbox(0), "generational:population=20", operators=["mate"], generations=2, seed=1, plugins=[births])
-    assert all(birth.fallback and not birth.improved for birth in births.seen)
+    assert births.seen and all(birth.fallback and not birth.improved for birth in births.seen)
 
 
 def test_lists_of_arrays_can_be_compared():

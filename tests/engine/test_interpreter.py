@@ -122,7 +122,7 @@ def test_malformed_code_is_refused_or_run_but_never_read_out_of_bounds(words):
     except ValueError as refusal:
         assert "program" in str(refusal)
     else:
-        assert error == error
+        assert not math.isnan(error)
 
 
 def test_a_chain_of_100000_nodes_needs_no_recursion():

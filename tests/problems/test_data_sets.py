@@ -13,11 +13,6 @@ REGRESSION = ["f50", "admission", "concrete", "wine"]
 CLASSIFICATION = ["heart", "brazil", "mcd3", "mcd10", "movl", "seg", "vowel", "wav", "yeast"]
 
 
-@pytest.fixture(autouse=True)
-def no_downloads(monkeypatch):
-    monkeypatch.setattr(deapx.RemoteFile, "_download", lambda file, *_: pytest.fail(f"{file.path} is not there"))
-
-
 @pytest.fixture
 def facts(real_data, name):
     return next(entry for entry in json.loads((real_data / "manifest.json").read_text()) if entry["name"] == name)

@@ -1,4 +1,3 @@
-import random
 from typing import NamedTuple
 
 import pytest
@@ -42,11 +41,6 @@ def plain_map(grammar, codons, wraps=0, eager=False, depth_limit=90):
 @pytest.fixture(scope="session")
 def oracle():
     return plain_map
-
-
-@pytest.fixture(autouse=True)
-def seeded():
-    random.seed(0)
 
 
 @pytest.fixture(scope="session")
