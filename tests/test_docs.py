@@ -2,7 +2,6 @@ import inspect
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -11,7 +10,8 @@ from deapx.cli import app
 from deapx.hookspecs import HOOKS
 from deapx.registry import KINDS
 
-ROOT = Path(__file__).parents[1]
+from toys import ROOT
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES)
 

@@ -5,11 +5,11 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
+from toys import ROOT
+
 PARITY = "import deapx; print(deapx.__file__, deapx.run('parity', evaluations=900, seed=1).formula)"
 
 

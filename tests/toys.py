@@ -1,13 +1,18 @@
-"""Small DEAP toolboxes and plugins that many tests use."""
+"""Small DEAP toolboxes, plugins and helpers that many tests use."""
 
 import operator
 import random
+import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from deap import base, creator, gp, tools
 
 import deapx
+
+ROOT = Path(__file__).parents[1]
+DEAPX = [sys.executable, "-m", "deapx"]
 
 creator.create("ToyMin", base.Fitness, weights=(-1.0,))
 creator.create("ToyMax", base.Fitness, weights=(1.0,))
@@ -78,6 +83,27 @@ def trace(result):
     chapters = {name: list(chapter) for name, chapter in result.logbook.chapters.items()}
     described = [(str(each), each.fitness.wvalues, each.uid) for each in individuals]
     return described, list(result.logbook), chapters, result.evaluations, result.stop_reason
+
+
+def numbers(study):
+    """All that two studies must share to count as the same."""
+    return study.runs.drop(columns="seconds")
+
+
+def generator_states():
+    _, keys, *position = np.random.get_state()
+    return random.getstate(), keys.tolist(), position
+
+
+def hooked(name, function):
+    """A plugin with one hook."""
+    return type("Mine", (), {name: deapx.hookimpl(function)})()
+
+
+def blobs(rows, columns, classes):
+    generator, y = np.random.default_rng(0), np.arange(rows) % classes
+    spread = generator.normal(size=(rows, columns)) * (1 + y[:, None] / 3)
+    return spread + generator.normal(size=(classes, columns))[y], y
 
 
 class Births:

@@ -2,7 +2,6 @@ import io
 import json
 import os
 import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,8 @@ from typer.testing import CliRunner
 
 import deapx
 from deapx.cli import app
+
+from toys import DEAPX
 
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame({"id": [f"{row:03}" for row in range(60)], "body mass": RNG.uniform(1, 5, 60).round(2)})
@@ -224,5 +225,5 @@ def test_a_misplaced_flag_is_shown_its_place(line, hint):
 
 def test_names_are_printed_whatever_the_locale():
     ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
-    command = [sys.executable, "-m", "deapx", "fit", "table.csv", "--evaluations", "60"]
+    command = [*DEAPX, "fit", "table.csv", "--evaluations", "60"]
     assert "Größe" in subprocess.run(command, env=ascii_only, check=True, capture_output=True).stdout.decode()

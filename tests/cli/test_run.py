@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -12,8 +11,7 @@ from typer.testing import CliRunner
 import deapx
 from deapx.cli import app
 
-ROOT = Path(__file__).parents[2]
-DEAPX = [sys.executable, "-m", "deapx"]
+from toys import DEAPX, ROOT
 
 
 def invoke(line):

@@ -10,6 +10,8 @@ from pandas.testing import assert_frame_equal
 
 from deapx.study import Study
 
+from toys import DEAPX, numbers
+
 CONTROLLER = """
 import deapx
 
@@ -22,7 +24,6 @@ class Greedy:
         wins = [birth.operator for birth in run.births if birth.improved]
         run.probabilities = {name: weight(wins.count(name)) for name in run.operators}
 """
-DEAPX = [sys.executable, "-m", "deapx"]
 SMALL = "--algorithm generational:population=20 --evaluations 100"
 
 
@@ -42,10 +43,6 @@ def deapx(tmp_path, monkeypatch, capsys):
     return command
 
 
-def numbers(folder):
-    return Study.load(folder).runs.drop(columns="seconds")
-
-
 def test_a_controller_in_a_file_is_compared_and_an_edit_is_noticed(deapx, tmp_path):
     line = f"compare quartic --controller rand --controller mine.py:Greedy --seeds 2 --jobs 1 {SMALL}"
     (tmp_path / "mine.py").write_text(CONTROLLER)
@@ -61,7 +58,7 @@ def test_a_controller_in_a_file_is_compared_and_an_edit_is_noticed(deapx, tmp_pa
     (tmp_path / "mine.py").write_text(CONTROLLER.replace("1 + wins", "wins / 0"))
     status, printed = deapx(line + " --replace")
     assert (status, "ZeroDivisionError" in printed) == (1, True)
-    assert numbers("results").error.notna().tolist() == [False, False, True, True]
+    assert numbers(Study.load("results")).error.notna().tolist() == [False, False, True, True]
 
 
 def test_a_study_file_gives_what_the_flags_give(deapx, tmp_path):
@@ -72,7 +69,7 @@ def test_a_study_file_gives_what_the_flags_give(deapx, tmp_path):
     flags = f"--controller pop --operators mate,point --seeds 2 --jobs 1 --out flags {SMALL}"
     assert deapx(f"compare keijzer6 {flags}")[0] == 0
     assert list(Study.load("flags").records[0]["operators"]) == ["mate", "point"]
-    assert_frame_equal(numbers("file"), numbers("flags"))
+    assert_frame_equal(numbers(Study.load("file")), numbers(Study.load("flags")))
     status, printed = deapx("report file --on train --out page.html")
     assert (status, "median training RMSE" in printed, (tmp_path / "page.html").exists()) == (0, True, True)
 
@@ -99,7 +96,7 @@ def test_bad_input_gets_a_message(deapx, tmp_path, line, text, message):
 def test_a_quick_reproduction_of_one_experiment(deapx, tmp_path):
     status, printed = deapx("reproduce operators --quick --experiment 1 --seeds 1 --jobs 1 --out paper")
     assert (status, "0 confirmed, 10 not confirmed" in printed) == (0, True), printed
-    assert len(numbers("paper/experiment-1")) == 4 * 3
+    assert len(numbers(Study.load("paper/experiment-1"))) == 4 * 3
     assert "DAVIS's mean probabilities" in (tmp_path / "paper/results.md").read_text(encoding="utf-8")
     assert 'href="experiment-1/report.html"' in (tmp_path / "paper/report.html").read_text(encoding="utf-8")
     assert deapx("reproduce operators --experiment 1 --out paper")[0] == 2  # the full form is not mixed in
@@ -122,4 +119,4 @@ def test_a_study_survives_ctrl_c_and_kill_9(deapx, tmp_path):
         assert Study.load("cut").missing
         assert Study.load("cut").failures.empty
     assert deapx(f"{line} --jobs 1 --out cut")[0] == deapx(f"{line} --jobs 1 --out whole")[0] == 0
-    assert_frame_equal(numbers("cut"), numbers("whole"), check_exact=True)
+    assert_frame_equal(numbers(Study.load("cut")), numbers(Study.load("whole")), check_exact=True)

@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deapx.data.columns import Columns
-from deapx.data.tables import read_table
 from deapx.data.target import features_and_target
 from deapx.engine.code import constant
 from deapx.errors import DataError, StorageError
@@ -28,15 +27,6 @@ TRAINING = pd.DataFrame(
     }
 )
 MATRIX = [[1, 1, 0, 0, 1, 0], [2, 0, 1, 1, 0, 0], [2, 1, 1, 0, 0, 0], [9, 1, 0, 0, 0, 1]]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        (tmp_path / "table.csv").write_text(content, "utf-8")
-        return read_table(tmp_path / "table.csv", **options)
-
-    return read
 
 
 def test_each_kind_of_column():

@@ -1,4 +1,3 @@
-import random
 from collections import Counter
 
 import numpy as np
@@ -8,6 +7,8 @@ from hypothesis import strategies as st
 
 from deapx.data.splitting import split, split_rows
 from deapx.errors import DataError, OptionError
+
+from toys import generator_states
 
 
 @given(st.lists(st.integers(2, 60), min_size=1, max_size=8), st.integers(0, 2**64), st.booleans())
@@ -23,10 +24,10 @@ def test_every_row_lands_once_and_classes_keep_their_share(sizes, seed, stratify
 
 
 def test_the_seed_alone_decides_and_global_generators_are_untouched():
-    before = random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2]
+    before = generator_states()
     first, again, other = (split_rows(np.zeros(100), seed)[1].tolist() for seed in (1, 1, 2))
     assert first == again != other
-    assert before == (random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2])
+    assert before == generator_states()
 
 
 def test_what_cannot_be_split():

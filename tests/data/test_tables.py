@@ -27,17 +27,6 @@ HEAD, ROWS = CLEAN.split("\n", 1)
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    path = tmp_path_factory.mktemp("tables") / "table"
-
-    def read(content, **options):
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, **options)
-
-    return read
-
-
 def notes(frame):
     return " ".join(frame.attrs["notes"])
 
@@ -221,7 +210,7 @@ def test_xls_and_ods_read_as_xlsx_does(read):
         for place, cell in enumerate(row):
             page.write(line, place, cell)
     old.save(xls)
-    pd.DataFrame(rows).to_excel(ods, engine="odf", header=False, index=False)
+    pd.DataFrame([[*rows[0], None, None], *rows[1:]]).to_excel(ods, engine="odf", header=False, index=False)
     for content in (workbook(data=rows), xls.getvalue(), ods.getvalue()):
         frame = read(content)
         assert [list(frame), *frame.to_numpy().tolist()] == rows[1:]

@@ -1,5 +1,4 @@
 import pickle
-import random
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import deapx
 from deapx import SymbolicRegressor
+
+from toys import generator_states
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(1, 5, (120, 3))
@@ -161,13 +162,13 @@ def test_weights_decide_which_rows_matter():
 
 
 def test_a_seed_fixes_the_model_whatever_the_order_of_rows_and_spares_the_global_generators():
-    before = random.getstate(), np.random.get_state()[1].tolist()
+    before = generator_states()
     first, again, other = (
         fitted(X[::step], NOISY[::step], random_state=seed, evaluations=80) for step, seed in [(1, 1), (-1, 1), (1, 2)]
     )
     assert first.formula_ == again.formula_
     assert first.logbook_.select("uses_extend") != other.logbook_.select("uses_extend")
-    assert before == (random.getstate(), np.random.get_state()[1].tolist())
+    assert before == generator_states()
     assert pickle.loads(pickle.dumps(first)).predict(X).tolist() == first.predict(X).tolist()
 
 
@@ -176,7 +177,7 @@ def test_limits_and_primitives_are_kept():
     model = fitted(X, y, primitives=["add", "mul"], max_size=20, evaluations=130)
     assert model.evaluations_ == 130 and 1 < model.model_.size <= 20
     assert all(each.sympy().is_polynomial() for each in model.front_)
-    assert fitted(X, NOISY, seconds=0.01).stop_reason_ == "seconds"
+    assert fitted(X, NOISY, seconds=0).stop_reason_ == "seconds"
 
 
 def test_the_front_trades_size_for_accuracy():

@@ -1,7 +1,6 @@
 import copy
 import gc
 import math
-import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -15,14 +14,22 @@ from hypothesis import strategies as st
 
 import deapx
 
-from toys import ALGORITHMS, CONTROLLERS, Births, arithmetic, data, deap_trees, onemax, ones, trace
+from toys import (
+    ALGORITHMS,
+    CONTROLLERS,
+    Births,
+    arithmetic,
+    data,
+    deap_trees,
+    generator_states,
+    hooked,
+    onemax,
+    ones,
+    trace,
+)
 
 every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS.values())
 SMALL = ALGORITHMS["generational"]
-
-
-def hooked(name, function):
-    return type("Mine", (), {name: deapx.hookimpl(function)})()
 
 
 @every_algorithm
@@ -79,9 +86,10 @@ def test_nan_is_the_worst_fitness_everywhere(algorithm, maximise, controller):
     result = deapx.run(toolbox, algorithm, generations=4, seed=2, **options)
     assert math.isfinite(result.train) and fame[0].fitness == result.best.fitness
     assert not np.isnan(result.logbook.select("top")).any()
-    for birth in births.seen:
-        if sum(birth.child) % 2 or any(sum(parent) % 2 for parent in birth.parents):
-            assert birth.improved == (sum(birth.child) % 2 == 0)
+    touched = [birth for birth in births.seen if any(sum(each) % 2 for each in (birth.child, *birth.parents))]
+    assert touched
+    for birth in touched:
+        assert birth.improved == (sum(birth.child) % 2 == 0)
 
 
 @every_algorithm
@@ -269,13 +277,13 @@ def test_a_seed_repeats_the_run_and_leaves_the_process_as_it_was():
     toolbox = onemax()
     toolbox.register("individual", lambda: creator.MaxList(np.random.randint(0, 2, 40).tolist()))
     toolbox.unregister("population")
-    before = random.getstate(), str(np.random.get_state()), gc.get_threshold()
+    before = generator_states(), gc.get_threshold()
     with ThreadPoolExecutor(3) as pool:
         first, again, other = pool.map(
             lambda seed: trace(deapx.run(toolbox, SMALL, generations=30, seed=seed)), [1, 1, 2]
         )
     assert first == again != other
-    assert before == (random.getstate(), str(np.random.get_state()), gc.get_threshold())
+    assert before == (generator_states(), gc.get_threshold())
 
 
 TYPED = """

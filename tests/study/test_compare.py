@@ -7,6 +7,7 @@ import random
 import shutil
 import threading
 from collections import Counter
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import ClassVar
 
@@ -21,13 +22,11 @@ from deapx.study import RunsFailed, Study, compare, trial, workers
 from deapx.study.plan import combinations
 from deapx_plugins import Pop
 
+from toys import numbers
+
 SMALL = {"algorithm": "generational:population=20", "evaluations": 100, "jobs": 1}
 METHODS = {"fixed": {"controller": "fixed"}, "rand": {"controller": "rand"}}
 SAMPLE = Path(__file__).parents[1] / "samples" / "study"
-
-
-def numbers(study):
-    return study.runs.drop(columns="seconds")
 
 
 @pytest.fixture
@@ -356,7 +355,7 @@ class Locked:
         ({"seeds": 0}, "seeds"),
         ({"seeds": [1, 1]}, "different seeds"),
         ({"jobs": 0}, "jobs"),
-        ({"scheduler": "127.0.0.1:1"}, "not both"),
+        ({"scheduler": Executor()}, "not both"),
     ],
 )
 def test_bad_arguments_are_refused_before_anything_is_written(tmp_path, change, message):

@@ -16,6 +16,8 @@ from deapx.study import compare, trial
 from deapx.study.plan import NamedProblem
 from deapx.study.shipping import pack
 
+from toys import numbers
+
 
 class Saboteur:
     """Kills its process once, in the middle of a run, and the Dask worker above it. No worker can import it."""
@@ -35,7 +37,7 @@ class Saboteur:
             os.kill(os.getpid(), signal.SIGKILL)
 
 
-def numbers(armed, workers=(), **where):
+def outcome(armed, workers=(), **where):
     methods = {
         "pop": {"controller": "pop"},
         "ge": {"encoding": "ge"},
@@ -45,23 +47,23 @@ def numbers(armed, workers=(), **where):
         ["keijzer6", "parity"], methods, seeds=4, algorithm="generational:population=30", generations=5, **where
     )
     assert study.failures.empty
-    return study.runs.drop(columns="seconds")
+    return numbers(study)
 
 
 @pytest.fixture(scope="module")
 def expected(tmp_path_factory):
-    return numbers(tmp_path_factory.mktemp("alone") / "never", jobs=1)
+    return outcome(tmp_path_factory.mktemp("alone") / "never", jobs=1)
 
 
 def test_spawned_processes(tmp_path, expected):
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
-        spawned = numbers(tmp_path / "never", scheduler=pool)
+        spawned = outcome(tmp_path / "never", scheduler=pool)
     assert_frame_equal(spawned, expected, check_exact=True)
 
 
 def test_a_local_worker_that_is_killed_costs_no_run(tmp_path, expected):
     (armed := tmp_path / "armed").touch()
-    survived = numbers(armed, jobs=2)
+    survived = outcome(armed, jobs=2)
     assert not armed.exists()
     assert_frame_equal(survived, expected, check_exact=True)
 
@@ -97,10 +99,10 @@ def test_a_dask_cluster_that_loses_a_worker(tmp_path, expected, cluster):
     address, client, workers = cluster
     (tmp_path / "armed").touch()
     assert_frame_equal(
-        numbers(tmp_path / "armed", [workers[0].pid, workers[1].pid], scheduler=address), expected, check_exact=True
+        outcome(tmp_path / "armed", [workers[0].pid, workers[1].pid], scheduler=address), expected, check_exact=True
     )
     assert sorted(str(worker.poll()) for worker in workers) == ["-9", "None"]
-    assert_frame_equal(numbers(tmp_path / "armed", scheduler=client), expected, check_exact=True)
+    assert_frame_equal(outcome(tmp_path / "armed", scheduler=client), expected, check_exact=True)
 
 
 def test_a_worker_with_other_data_refuses_the_run():

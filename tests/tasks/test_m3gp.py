@@ -6,6 +6,8 @@ from deap import gp
 
 import deapx
 
+from toys import blobs
+
 
 def outputs_of(individual, pset, X):
     with np.errstate(all="ignore"):
@@ -32,14 +34,6 @@ def random_individual(toolbox, dimensions):
     for _ in range(dimensions):
         (individual,) = toolbox.add_dimension(individual)
     return individual
-
-
-def blobs(rows, columns, classes, seed=0):
-    generator = np.random.default_rng(seed)
-    y = np.arange(rows) % classes
-    return generator.normal(size=(rows, columns)) * (1 + y[:, None] / 3) + generator.normal(size=(classes, columns))[
-        y
-    ], y
 
 
 @pytest.mark.parametrize(("rows", "classes"), [(25, 2), (203, 3), (1300, 2), (400, 11)])

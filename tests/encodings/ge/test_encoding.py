@@ -17,6 +17,8 @@ from deapx.engine.language import Language
 from deapx.errors import GrammarError, OptionError, ProgramError
 from deapx.fingerprint import describe
 
+from toys import generator_states
+
 LAHC = {"init": "full", "min_depth": 5, "max_depth": 5, "tail": 10, "min_mutations": 1}
 BINARY = "<e> ::= (<e><e>) | x"
 DEEP = "".join(f"<r{n}> ::= <r{n + 1}>\n" for n in range(5)) + "<r5> ::= -<r5> | x"
@@ -180,9 +182,9 @@ def nodes_of(toolbox, count=1000):
     ],
 )
 def test_derived_constants_cover_the_ephemerals_range(draw, low, high):
-    state, numpy_state = random.getstate(), np.random.get_state()[1].tolist()
+    before = generator_states()
     toolbox = toolbox_for(pset_with(1, draw))
-    assert (random.getstate(), np.random.get_state()[1].tolist()) == (state, numpy_state)
+    assert generator_states() == before
     values = [node.value for node in nodes_of(toolbox) if node.opcode == code.Op.CONSTANT]
     assert (min(values), max(values)) == pytest.approx((low, high), abs=0.05 * (high - low))
 
