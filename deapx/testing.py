@@ -4,6 +4,7 @@ import copy
 import math
 import random
 import tempfile
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -44,6 +45,14 @@ def check_controller(controller: Any, *, problem: Any = None, algorithms: Sequen
                 f"{name} is not repeatable: two runs with one seed differ. Draw from the global `random`, keep state "
                 "on `self` and not on the class or module, and do not depend on the clock or on id()."
             )
+        reused = copy.deepcopy(controller)
+        trial.history("a run", controller=reused)
+        if trial.history("its object's second run", controller=reused) != expected:
+            warnings.warn(
+                f"{name} carries state from one run into the next. `compare` copies it for each run, but two calls "
+                "of `deapx.run` with one object differ. Set its state up in deapx_run_start.",
+                stacklevel=2,
+            )
         if trial.history("a run that maximises", sign=-1) != expected:
             raise AssertionError(
                 f"{name} acts differently when the same problem is maximised. Use birth.improved or run.cost(), "
@@ -77,9 +86,9 @@ class _Trial:
             cost = partial(_cost, toolbox.evaluate, -toolbox.fitness.weights[0])
         toolbox.register("population", _population, toolbox.population, fitness)
         toolbox.register("evaluate", _evaluate, cost, sign, failing)
-        options.setdefault("evaluations", _EVALUATIONS)
+        options = {"evaluations": _EVALUATIONS, "controller": copy.deepcopy(self.controller), **options}
         try:
-            result = run(toolbox, self.algorithm, controller=copy.deepcopy(self.controller), seed=1, **options)
+            result = run(toolbox, self.algorithm, seed=1, **options)
         except Exception as error:
             cause = str(error) if isinstance(error, DeapxError) else f"{type(error).__name__}: {error}"
             raise AssertionError(

@@ -77,16 +77,18 @@ def fit(
         controller=controller,
         grammar=grammar,
     )
-    print_notes([*result.notes, *["Interrupted. This is the best so far."] * result.interrupted])
+    model, front_models, notes, run, *_ = result.fit
+    interrupted = run.stop_reason == "interrupted"
+    print_notes([*notes, *["Interrupted. This is the best so far."] * interrupted])
     try:
         if as_json:
             print_json(result.summary())
         else:
-            print(result, *[result.front] * front, sep="\n\n")
+            print(result, *[front_models] * front, sep="\n\n")
     finally:  # a closed pipe must not cost the model
         if out is not None:
-            result.model.save(out)
+            model.save(out)
         for path in exports:
-            write_file(path, getattr(result.model, _EXPORTS[path.suffix])().rstrip() + "\n")
-    if result.interrupted:
+            write_file(path, getattr(model, _EXPORTS[path.suffix])().rstrip() + "\n")
+    if interrupted:
         raise typer.Exit(130)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from deapx.data.conversion import Conversion
 from deapx.data.features import Category, Number, learn
 from deapx.data.names import Finder, distinct, nearest, other_sheets, positional
-from deapx.data.units import same_unit, unit_in_name
+from deapx.data.units import same_unit, unit_in_name, without_unit
 from deapx.errors import DataError
 from deapx.wording import counted, named
 
@@ -97,7 +97,7 @@ class Columns:
         blocks = []
         for feature in self.features:
             source = sources[feature.column]
-            self._check_unit(feature.column, units.get(source))
+            self._check_unit(feature.column, source, units.get(source))
             blocks.append(feature.encode(series[source], said))
         if notes is not None:
             notes += said
@@ -141,14 +141,26 @@ class Columns:
 
     def _match(self, names: list[str]) -> dict[str, str]:
         """For each used column that is among `names`, its spelling there."""
-        finder, inputs = Finder(names), set(self.inputs)
-        found = {name: names[position] for name in self.used if (position := finder.find(name)) is not None}
-        return {name: source for name, source in found.items() if source == name or source not in inputs}
+        finder, bare, inputs = Finder(names), Finder(map(without_unit, names)), set(self.inputs)
+        found = {}
+        for name in self.used:
+            position = finder.find(name)
+            if position is None and self._unit(name):  # one table may have the unit in the name, the other in a row
+                position = bare.find(without_unit(name))
+            if position is not None and (names[position] == name or names[position] not in inputs):
+                found[name] = names[position]
+        return found
 
-    def _check_unit(self, name: str, unit: str | None) -> None:
-        trained = self.reading["units"].get(name) or unit_in_name(name)
+    def _unit(self, name: str) -> str:
+        return self.reading["units"].get(name) or unit_in_name(name)
+
+    def _check_unit(self, name: str, source: str, written: str | None) -> None:
+        trained, same_name = self._unit(name), Finder([source]).find(name) is not None
+        unit = written or ("" if same_name else unit_in_name(source))
         if unit and trained and not same_unit(unit, trained):
-            raise DataError(f"Column {name!r} is in {unit!r}, but the model was trained on {trained!r}. Convert it.")
+            raise DataError(f"Column {source!r} is in {unit!r}, but the model was trained on {trained!r}. Convert it.")
+        if not unit and not same_name:
+            raise DataError(f"Column {source!r} states no unit. If it is in {trained!r}, call it {name!r}.")
 
     def _was_noted(self, note: str) -> bool:
         """Whether fitting said the same, but for the number of cells."""

@@ -48,12 +48,13 @@ class Finder:
 
 
 def find_columns(option: str, wanted: Iterable[str], names: Sequence[str]) -> list[str]:
-    """The columns that an option names, as the table spells them."""
+    """The columns that an option names, as the table spells them. Commas may join several."""
     finder, found = Finder(names), []
     for name in wanted:
-        if (position := finder.find(name)) is None:
+        positions = [finder.find(part) for part in ([name] if finder.find(name) is not None else name.split(","))]
+        if None in positions:
             raise DataError(f"`{option}` names {name!r}, which is not a column. {nearest(name, names)}")
-        found.append(names[position])
+        found += [names[position] for position in positions if position is not None]
     return found
 
 

@@ -143,7 +143,11 @@ def _frame(
         separator=separator,
         missing=missing,
         text=set(find_columns("text", text, names)),
-        stated=dict(zip(find_columns("decimal", marks, names), stated, strict=True)),
+        stated={
+            name: mark
+            for key, mark in zip(marks, stated, strict=True)
+            for name in find_columns("decimal", [key], names)
+        },
     )
     if like:
         like.guide(conversion, names)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from deapx.data.names import Finder, nearest, other_sheets
 from deapx.errors import DataError, check_choice
-from deapx.wording import counted, named
+from deapx.wording import counted, named, quoted
 
 TASKS = ("regression", "classification")
 FEW_VALUES = 10
@@ -68,6 +68,14 @@ def is_classification(y: pd.Series, task: str | None, notes: list[str]) -> bool:
         raise DataError(f"The target {y.name!r} is not a number, so `task` cannot be regression.")
     if classify and y.dtype.kind == "f" and (y % 1).any():
         raise DataError(f"The target {y.name!r} has fractions. If they are classes, name the column in `text`.")
+    if y.dtype.kind == "O" and not isinstance(y.dtype, pd.CategoricalDtype):
+        spellings: dict[str, str] = {}
+        for label in map(str, y.unique()):
+            if (other := spellings.setdefault(label.casefold(), label)) != label:
+                raise DataError(
+                    f"The target {y.name!r} has both {quoted(other)} and {quoted(label)}. Write them alike, or name "
+                    "the column in `text` if they are different classes."
+                )
     return classify
 
 

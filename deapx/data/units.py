@@ -27,6 +27,10 @@ def unit_in_name(name: str) -> str:
     return stated_unit(found[1]) if (found := _IN_NAME.search(name[-40:])) else ""
 
 
+def without_unit(name: str) -> str:
+    return name[: name.rindex(found[0])].strip() if (found := _IN_NAME.search(name[-40:])) else name
+
+
 def same_unit(first: str, second: str) -> bool:
     """Despite the ways to write µ, ² and a degree."""
     return (

@@ -76,7 +76,7 @@ class SymbolicEstimator(BaseEstimator):  # type: ignore[misc]
         return np.asarray(column_or_1d(y, warn=True))
 
     def _keep(self, fit: Fit, y: NDArray[Any]) -> None:
-        self.model_, self.front_, self.notes_, result = fit
+        self.model_, self.front_, self.notes_, result, self.law_, self.constants_ = fit
         self.logbook_, self.evaluations_, self.stop_reason_ = result.logbook, result.evaluations, result.stop_reason
         if fit.model.classes:
             self.classes_ = np.array(fit.model.classes, y.dtype)

@@ -1,6 +1,7 @@
 """Fitting the constants inside terms, by variable projection: the read-out is solved exactly at every step."""
 
 import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -100,3 +101,14 @@ def shortened(program: bytes, digits: int) -> bytes:
     for place, value in free_constants(program):
         program = with_constant(program, place, float(f"{value:.{digits}g}"))
     return program
+
+
+def fewest_digits(programs: list[bytes], good: Callable[[list[bytes]], bool]) -> list[bytes]:
+    attempts = ([shortened(program, digits) for program in programs] for digits in range(3, 16))
+    return next(filter(good, attempts), programs)
+
+
+def rounded_alike(objective: PricedError, terms: Terms, allowance: float) -> Terms:
+    """With all constants rounded to the same number of digits, so that equal ones stay equal."""
+    limit = objective.cost(terms) + allowance
+    return tuple(fewest_digits(list(terms), lambda short: objective.cost(tuple(short)) <= limit))

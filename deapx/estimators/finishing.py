@@ -25,10 +25,10 @@ NEGLIGIBLE, INSIGNIFICANT, COINCIDENCE = 0.02, 2.0, 12.0
 class _Sum:
     """offset + Σ coefficient × term, as a function of a vector: the offset, the coefficients, the inner constants."""
 
-    def __init__(self, objective: PricedError, sample: Sample, terms: Terms) -> None:
+    def __init__(self, objective: PricedError, sample: Sample, terms: Terms, literal: bool) -> None:
         self.objective, self.sample, self.terms, self.linear = objective, sample, terms, len(terms) + 1
-        self.slots = [(owner, place) for owner, term in enumerate(terms) for place, _ in free_constants(term)]
-        self.inner = [value for term in terms for _, value in free_constants(term)]
+        free = [] if literal else [(owner, *slot) for owner, term in enumerate(terms) for slot in free_constants(term)]
+        self.slots, self.inner = [(owner, place) for owner, place, _ in free], [value for _, _, value in free]
         self.target = sample.targets[0]
 
     def programs(self, values: Floats) -> list[bytes]:
@@ -76,9 +76,9 @@ class _Sum:
         return True
 
 
-def regression_formula(objective: PricedError, sample: Sample, terms: Terms, polish: bool) -> bytes:
-    """The program of the whole model, fitted to `sample`."""
-    model = _Sum(objective, sample, terms)
+def regression_formula(objective: PricedError, sample: Sample, terms: Terms, polish: bool, literal: bool) -> bytes:
+    """The program of the whole model, fitted to `sample`. If `literal`, the terms stay as they are."""
+    model = _Sum(objective, sample, terms, literal)
     values = model.least_squares()
     if polish and model.inner and sample.rows > len(values):
         better = leastsq(model.residuals, values, Dfun=model.jacobian, col_deriv=True, maxfev=12, full_output=True)[0]

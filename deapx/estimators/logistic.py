@@ -1,35 +1,27 @@
 """From a search's terms to a classifier's formulas, whose rounded constants are the ones that predict."""
 
 import warnings
-from collections.abc import Callable
 
 import numpy as np
 
 from deapx.engine.code import WORD
 from deapx.engine.table import Table
 from deapx.estimators import algebra
-from deapx.estimators.algebra import Column, decode, encode, split
-from deapx.estimators.constants import shortened
-from deapx.estimators.objective import PricedError, Terms
+from deapx.estimators.algebra import Column, decode, encode
+from deapx.estimators.constants import fewest_digits
+from deapx.estimators.objective import Terms
 from deapx.estimators.sample import Sample
 
 INVERSE_RIDGE = 20.0
 
 
-def _fewest_digits(programs: list[bytes], good: Callable[[list[bytes]], bool]) -> list[bytes]:
-    attempts = ([shortened(program, digits) for program in programs] for digits in range(3, 16))
-    return next(filter(good, attempts), programs)
-
-
-def class_formulas(objective: PricedError, sample: Sample, terms: Terms) -> tuple[list[bytes], list[bytes]]:
+def class_formulas(sample: Sample, terms: Terms) -> tuple[list[bytes], list[bytes]]:
     """Shared terms, which count as further columns, and the formulas of a logistic model on them.
 
     Two classes get one formula, the log-odds of the second. More get a score each.
     """
     from sklearn.linear_model import LogisticRegression
 
-    limit = objective.cost(terms) + 0.5
-    terms = split(_fewest_digits(list(terms), lambda short: objective.cost(tuple(short)) <= limit))
     labels, outputs = sample.targets.argmax(axis=0), sample.table.outputs(terms)
     if terms:
         means = outputs @ sample.weights
@@ -52,4 +44,4 @@ def class_formulas(objective: PricedError, sample: Sample, terms: Terms) -> tupl
     ]
     table = Table(np.hstack([sample.X, sample.table.outputs(shared).T]))
     scores = table.outputs(formulas)
-    return shared, _fewest_digits(formulas, lambda short: bool(np.abs(table.outputs(short) - scores).max() < 0.02))
+    return shared, fewest_digits(formulas, lambda short: bool(np.abs(table.outputs(short) - scores).max() < 0.02))

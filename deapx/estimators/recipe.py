@@ -26,6 +26,8 @@ from deapx.estimators.moves import SHARES
 from deapx.estimators.names import text_name
 from deapx.estimators.patience import Patience
 from deapx.estimators.search import FormulaSearch
+from deapx.estimators.uncertainty import Constant
+from deapx.registry import default_registry
 from deapx.runner.result import Result
 from deapx.runner.start import plugin_list, run
 from deapx.tasks.arrays import as_column, as_weights, number_classes
@@ -44,6 +46,8 @@ class Fit(NamedTuple):
     front: Front
     notes: list[str]
     result: Result
+    law: str | None  # the phenotype, if the user gave a grammar
+    constants: dict[str, Constant]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,10 +88,11 @@ class Recipe:
             raise OptionError(
                 "grammar selects the encoding ge. For more options, give encoding=deapx.GE(grammar=...) alone."
             )
-        encoding = self.encoding if self.grammar is None else GE(grammar=self.grammar)
+        encoding = default_registry().create("encoding", self.encoding) if self.grammar is None else GE(self.grammar)
         max_size = None if self.max_size is None else check_count("max_size", self.max_size, 1, 1000)
         parsimony, seed = check_number("parsimony", self.parsimony, 0), int(self.random_state.randint(2**31))
         search = FormulaSearch(blank, rows, self.primitives, encoding is not None, max_size, parsimony, seed)
+        search.literal = getattr(encoding, "grammar", None) is not None
         try:
             result = run(
                 search, seconds=self.seconds, initial=self.initial, seed=seed, **self._method(search, encoding)
@@ -119,8 +124,11 @@ class Recipe:
 
     def _outcome(self, search: FormulaSearch, result: Result, notes: list[str]) -> Fit:
         model, front = search.outcome(getattr(result.model, "terms", ()))
-        on_grammar = () if self.grammar is None else _notes_on_grammar(search, model, str(result.best))
-        return Fit(model, front, [*notes, *on_grammar], result)
+        if not search.literal:
+            return Fit(model, front, notes, result, None, {})
+        law = str(result.best)
+        notes = [*notes, *_notes_on_grammar(search, model, law)]
+        return Fit(model, front, notes, result, law, getattr(result.model, "constants", {}))
 
 
 def _classes(labels: NDArray[Any]) -> tuple[list[Any], Floats]:

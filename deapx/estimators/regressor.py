@@ -32,6 +32,8 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):  # type: ignore[misc
         formula_: Its text.
         front_: Models of other sizes. See `choose`.
         notes_: What was done with text columns and missing cells.
+        law_: With a grammar, its best phenotype.
+        constants_: The `value` and standard `error` of each of its `c[i]` that the data determine.
         logbook_: Of the run, like `evaluations_` and `stop_reason_`.
     """
 

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from deapx.engine.code import WORD, Op
+from deapx.engine.code import WORD, Op, has_parameters
 from deapx.engine.language import Language
 from deapx.engine.primitives import BY_NAME
 from deapx.engine.scorer import Objective, Values
 from deapx.engine.table import Floats
 from deapx.errors import DataError, OptionError, check_choice
 from deapx.estimators import algebra
+from deapx.estimators.constants import rounded_alike
 from deapx.estimators.encoding import GuidedSums
 from deapx.estimators.finishing import regression_formula
 from deapx.estimators.front import Front
@@ -23,6 +24,7 @@ from deapx.estimators.model import SymbolicModel
 from deapx.estimators.moves import Moves
 from deapx.estimators.objective import PricedError, Terms
 from deapx.estimators.sample import MAX_ROWS, Sample
+from deapx.estimators.uncertainty import Constant, fitted_constants
 from deapx.tasks.arrays import Rows
 from deapx.tasks.fitting import SingleError
 from deapx.tasks.metrics import r_squared, rmse
@@ -36,7 +38,12 @@ DEVIANCE_GIVEN_UP = 12.0  # for a shorter classifier: about what two rows cost t
 
 
 class FormulaSearch(DataProblem):
-    """Find a model like `blank`, which has the columns and classes but no formula. Classes are numbered in `y`."""
+    """Find a model like `blank`, which has the columns and classes but no formula. Classes are numbered in `y`.
+
+    With `literal`, a model keeps the numbers inside its terms: a user's grammar has fixed some and tied others.
+    """
+
+    literal = False
 
     def __init__(
         self,
@@ -67,14 +74,20 @@ class FormulaSearch(DataProblem):
         self.error.cost(())
         self._finished: dict[tuple[Terms, bool], SymbolicModel] = {}
 
+    @cached_property
+    def parameter_error(self) -> SingleError:
+        """What a grammar's `c[i]` are fitted by."""
+        sample = self.sample
+        return SingleError(self.language(None), Rows(sample.X, sample.targets[-1], sample.weights), rmse, scaled=True)
+
     def guided_encoding(self) -> GuidedSums:
         return GuidedSums(Moves(self.error, Library(self.error, self.seed)), self.language(None))
 
     def objective(self, language: Language, many_outputs: bool) -> Objective:
-        return _Cost(self.error, language)
+        return _Cost(self)
 
     def model(self, language: Language, objective: Any, program: Any) -> "FoundModel":
-        return FoundModel(self, objective.terms(program) or ())
+        return FoundModel(self, objective.terms(program) or (), program)
 
     def score(self, rows: Rows, predictions: Any) -> float:
         if self.blank.classes:
@@ -93,9 +106,11 @@ class FormulaSearch(DataProblem):
             wider = Sample(self.train.X, self._targets, self._weights, self.seed, MAX_FINAL_ROWS)
             sample = wider if np.isfinite(wider.table.outputs(terms)).all() else sample
         if self.blank.classes:
-            model = self.blank.with_formulas(*class_formulas(self.error, sample, terms))
+            terms = rounded_alike(self.error, terms, 0.5)
+            model = self.blank.with_formulas(*class_formulas(sample, terms if self.literal else algebra.split(terms)))
         else:
-            model = self.blank.with_formulas([], [regression_formula(self.error, sample, terms, final)])
+            terms = rounded_alike(self.error, terms, 0.1) if self.literal else terms
+            model = self.blank.with_formulas([], [regression_formula(self.error, sample, terms, final, self.literal)])
         model.train = self.score(self.train, model.decide(self.train.X))
         return model
 
@@ -125,7 +140,8 @@ class FormulaSearch(DataProblem):
 class FoundModel(Model):
     """What a run and its plugins see. It is finished when it is first looked at."""
 
-    def __init__(self, search: FormulaSearch, terms: Terms) -> None:
+    def __init__(self, search: FormulaSearch, terms: Terms, program: bytes | Terms) -> None:
+        self.program = program
         self.problem = self.search = search
         self.terms = terms if search.error.cost(terms) < search.error.cost(()) else ()
         self.predictor = lambda X: self.symbolic.decide(X)
@@ -135,6 +151,15 @@ class FoundModel(Model):
         return self.search.finished(self.terms, final=True)
 
     @property
+    def constants(self) -> dict[str, Constant]:
+        """A regression's `c[i]`."""
+        if self.search.blank.classes or not (
+            self.terms and isinstance(self.program, bytes) and has_parameters(self.program)
+        ):
+            return {}
+        return fitted_constants(self.search.parameter_error, self.program, self.search.sample.counts.sum())
+
+    @property
     def formula(self) -> str:  # type: ignore[override]
         return self.symbolic.formula
 
@@ -142,8 +167,8 @@ class FoundModel(Model):
 class _Cost(Objective):
     """Takes the programs of any encoding: each is one term, once its `c[i]` are fitted and it is in normal form."""
 
-    def __init__(self, error: PricedError, language: Language) -> None:
-        self.error, self.language = error, language
+    def __init__(self, search: FormulaSearch) -> None:
+        self.search, self.error = search, search.error
 
     def scores(self, programs: Sequence[Any]) -> list[Values]:
         return [self.worst if (terms := self.terms(each)) is None else (self.error.cost(terms),) for each in programs]
@@ -152,14 +177,9 @@ class _Cost(Objective):
         programs = [program] if isinstance(program, bytes) else program
         if any(len(each) > WORD * LONGEST_PROGRAM for each in programs):
             return None
-        if isinstance(program, bytes) and any(node.opcode == Op.PARAMETER for node in algebra.nodes(program)):
-            programs = [self._parameter_fitter.fitted(program)]
+        if isinstance(program, bytes) and has_parameters(program):
+            programs = [self.search.parameter_error.fitted(program)]
         return tuple(dict.fromkeys(filter(None, map(_bare, programs))))
-
-    @cached_property
-    def _parameter_fitter(self) -> SingleError:
-        sample = self.error.sample
-        return SingleError(self.language, Rows(sample.X, sample.targets[-1], sample.weights), rmse, scaled=True)
 
 
 @lru_cache(maxsize=4096)

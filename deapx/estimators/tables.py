@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -16,29 +16,37 @@ from deapx.data.target import complete_rows, features_and_target, is_classificat
 from deapx.display import text_table
 from deapx.engine.table import Floats
 from deapx.errors import DataError
-from deapx.estimators.front import Front
 from deapx.estimators.model import SymbolicModel
 from deapx.tasks.arrays import as_column
 from deapx.tasks.metrics import r_squared
-from deapx.wording import named
+from deapx.wording import named, printable
+
+if TYPE_CHECKING:
+    from deapx.estimators.recipe import Fit
 
 
 @dataclass(frozen=True, repr=False)
 class TableFit:
     """A model with its scores. `scores[name][part][metric]` has "deapx" and the baselines, on "train" and "test"."""
 
-    model: SymbolicModel
-    front: Front
+    fit: "Fit"
     scores: dict[str, dict[str, dict[str, float]]]
     rows: dict[str, int]
-    notes: list[str]
-    interrupted: bool
 
     def summary(self) -> dict[str, Any]:
         """As plain data."""
-        front = [{"size": each.size, "train": each.train, "formula": each.formula} for each in self.front]
-        about = {"formula": self.model.formula, "size": self.model.size, "target": self.model.target}
-        return {**about, "scores": self.scores, "rows": self.rows, "front": front, "notes": self.notes}
+        model, front, notes, _, law, constants = self.fit
+        return {
+            "formula": model.formula,
+            "size": model.size,
+            "target": model.target,
+            "law": law,
+            "constants": {name: constant._asdict() for name, constant in constants.items()},
+            "scores": self.scores,
+            "rows": self.rows,
+            "front": [{"size": each.size, "train": each.train, "formula": each.formula} for each in front],
+            "notes": notes,
+        }
 
     def __repr__(self) -> str:
         words = {"r2": "R²", "rmse": "RMSE", "accuracy": "accuracy", "train": "training", "test": "held-out"}
@@ -48,8 +56,11 @@ class TableFit:
             rows.append(
                 [name.replace("deapx", "formula"), *(_shown(metric, own[part][metric]) for part, metric in keys)]
             )
-        footer = f"size {self.model.size}, fitted to {self.rows['train']:,} rows, {self.rows['test']:,} held out"
-        return "\n".join([repr(self.model), "", text_table(rows), "", footer])
+        model, *_, law, constants = self.fit
+        lines = [] if law is None else ["", f"from the grammar's {printable(law)}"]
+        lines += [f"    {name} = {value:.5g} ± {error:.2g}" for name, (value, error) in constants.items()]
+        footer = f"size {model.size}, fitted to {self.rows['train']:,} rows, {self.rows['test']:,} held out"
+        return "\n".join([repr(model), *lines, "", text_table(rows), "", footer])
 
 
 def _shown(metric: str, value: float) -> str:
@@ -85,15 +96,14 @@ def fit_table(
     train, held = map(np.sort, split_rows(y.to_numpy(), seed, stratify=classify, test=test))
     recipe = Recipe(random_state=np.random.RandomState(seed % 2**32), **options)
     try:
-        model, front, said, result = recipe.fit(X.iloc[train], y.iloc[train], weighing[train], str(y.name), classify)
+        fit = recipe.fit(X.iloc[train], y.iloc[train], weighing[train], str(y.name), classify)
     except KeyboardInterrupt as interrupt:
         if not hasattr(interrupt, "fit"):
             raise
-        model, front, said, result = interrupt.fit
+        fit = interrupt.fit
     parts = {name: (X.iloc[rows], y.iloc[rows]) for name, rows in (("train", train), ("test", held)) if len(rows)}
-    notes += said + (_on_held_out_rows(model, X.iloc[train], X.iloc[held]) if len(held) else [])
-    rows = {"train": len(train), "test": len(held)}
-    return TableFit(model, front, _scores(model, parts), rows, notes, result.stop_reason == "interrupted")
+    notes += fit.notes + (_on_held_out_rows(fit.model, X.iloc[train], X.iloc[held]) if len(held) else [])
+    return TableFit(fit._replace(notes=notes), _scores(fit.model, parts), {"train": len(train), "test": len(held)})
 
 
 def _weights(
@@ -102,7 +112,9 @@ def _weights(
     """The inputs without the column of weights, and each row's weight."""
     weights = np.ones(len(y))
     if column is not None:
-        [column] = find_columns("weights", [column], list(X.columns))
+        column, *more = find_columns("weights", [column], list(X.columns))
+        if more:
+            raise DataError("`weights` takes one column.")
         X, weights = X.drop(columns=column), as_column(X[column], len(y), f"The column of weights, {column!r},")
     if relative:
         if classify or not y.all():

@@ -50,6 +50,10 @@ def eaAdaptive(
     checkpoint: str | os.PathLike[str] | None = None,
 ) -> tuple[list[Individual], Any]:
     """Like `eaSimple`, but each child comes from one operator, whose probability the controller sets."""
+    if isinstance(controller, int | float):
+        raise OptionError(
+            'A controller takes the place of cxpb and mutpb: eaAdaptive(population, toolbox, "pop", ngen).'
+        )
     rest = ngen, stats, halloffame, verbose, plugins, checkpoint
     return _evolve(population, toolbox, "generational", {"elite": elite}, controller, operators, *rest)
 

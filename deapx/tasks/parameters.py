@@ -17,6 +17,25 @@ SCREENED_ROWS, STARTS, ROUNDS, SURVIVORS = 256, 192, 3, 6
 FITTED, STEPS, FLATTEST = 3, 20, 1e-3
 
 
+class Template:
+    """A program whose `c[i]` are still open. `indices` are the distinct i, in the order in which values are given."""
+
+    def __init__(self, source: bytes) -> None:
+        self.source = source
+        open_places = {at: node.value for at, node in enumerate(nodes(source)) if node.opcode == Op.PARAMETER}
+        self._places = list(open_places)
+        self.indices, self._which = np.unique(list(open_places.values()), return_inverse=True)
+
+    def programs(self, values: Floats) -> list[bytes]:
+        """One for each row of values."""
+        words = np.tile(np.frombuffer(self.source, np.float64), (len(values), 1))
+        words[:, self._places] = np.nan_to_num(values[:, self._which])
+        return list(words.view(f"V{len(self.source)}").ravel().tolist())
+
+    def program(self, values: Floats) -> bytes:
+        return self.programs(values[None])[0]
+
+
 class ParameterFitter:
     """The numbers depend on the program and the rows alone, so a fitness can be cached and a run repeated."""
 
@@ -27,31 +46,22 @@ class ParameterFitter:
         )
         self.columns = np.column_stack([rows.X[some], rows.y[some]]).T
 
-    def fitted(self, program: bytes, residuals: Callable[[bytes], Floats]) -> bytes:
-        """The program with the numbers that give the least sum of squared `residuals`."""
+    def fitted(self, template: Template, residuals: Callable[[bytes], Floats]) -> Floats:
+        """The numbers that give the least sum of squared `residuals`."""
         from scipy.optimize import leastsq
 
-        parts = nodes(program)
-        places = [at for at, node in enumerate(parts) if node.opcode == Op.PARAMETER]
-        indices, which = np.unique([parts[at].value for at in places], return_inverse=True)
-
-        def programs(values: Floats) -> list[bytes]:
-            words = np.tile(np.frombuffer(program, np.float64), (len(values), 1))
-            words[:, places] = np.nan_to_num(values[:, which])
-            return list(words.view(f"V{len(program)}").ravel().tolist())
-
         def misses(values: Floats) -> Floats:
-            found = np.nan_to_num(residuals(programs(values[None])[0]), nan=1e100).clip(-1e100, 1e100)
+            found = np.nan_to_num(residuals(template.program(values)), nan=1e100).clip(-1e100, 1e100)
             return np.append(found, np.zeros(len(values)))  # never fewer residuals than unknowns
 
         rng = np.random.default_rng(0)
         with np.errstate(all="ignore"):
-            starts = self._starts(programs, self._guesses(rng, program, indices), rng)
+            starts = self._starts(template, self._guesses(template, rng), rng)
             fits = [leastsq(misses, start, maxfev=STEPS * (len(start) + 1), full_output=True) for start in starts]
-            best = min(fits, key=lambda fit: fit[2]["fvec"] @ fit[2]["fvec"])[0]
-        return programs(best[None])[0]
+            best: Floats = min(fits, key=lambda fit: fit[2]["fvec"] @ fit[2]["fvec"])[0]
+        return best
 
-    def _starts(self, programs: Callable[[Floats], list[bytes]], guesses: Floats, rng: np.random.Generator) -> Floats:
+    def _starts(self, template: Template, guesses: Floats, rng: np.random.Generator) -> Floats:
         """The best few of some rounds, each of which redraws a part of the numbers of the best so far."""
         count = guesses.shape[-1]
         best = np.ones((1, count))
@@ -59,17 +69,18 @@ class ParameterFitter:
             redrawn = rng.random(drawn.shape) < (0.5 if turn else 0.8)
             starts = np.vstack([best, np.where(redrawn, drawn, np.resize(best, drawn.shape))])
             # Rounding leaves the earlier of equally good starts, so a number that does not matter stays 1.
-            errors = self.table.squared_errors(programs(starts)).astype(np.float32)
+            errors = self.table.squared_errors(template.programs(starts)).astype(np.float32)
             starts = starts[np.unique(errors, return_index=True)[1][: 4 * SURVIVORS]]
             # A curve that rides on a huge offset is mostly rounding: it may fit by chance, but has no slope to follow.
-            outputs = self.table.outputs(programs(starts))
+            outputs = self.table.outputs(template.programs(starts))
             flat = ~(np.ptp(outputs, axis=1) > FLATTEST * np.abs(outputs[:, 0]))
             best = starts[np.argsort(flat, kind="stable")[:SURVIVORS]]
         return best[: min(count, FITTED)]
 
-    def _guesses(self, rng: np.random.Generator, program: bytes, indices: Floats) -> Floats:
+    def _guesses(self, template: Template, rng: np.random.Generator) -> Floats:
         """Plain numbers, places among the rows, and widths, rates and squares on a column's scale or the target's."""
-        parts, where, shape = nodes(program), spans(program), (ROUNDS, STARTS, len(indices))
+        parts, where, indices = nodes(template.source), spans(template.source), template.indices
+        shape = ROUNDS, STARTS, len(indices)
         used = sorted({int(node.value) for node in parts if node.opcode == Op.COLUMN})
         column = rng.choice([*used, *used, *used, -1], shape)
         places = self.columns[column, rng.integers(self.columns.shape[1], size=shape)]

@@ -1,9 +1,12 @@
+import warnings
 from dataclasses import dataclass
 from random import choice, random
 
 import deapx
 
 from .generational import Generational
+
+_ONLY_WATCH = "Under easimple, plugins only watch. Give a controller to deapx.eaAdaptive, or as controller=."
 
 
 @dataclass(kw_only=True)
@@ -27,6 +30,10 @@ class EASimple(Generational):
     def start(self, run: deapx.Run) -> None:
         if run.controller is None:
             self.stages(run)
+            registry = deapx.default_registry()
+            controllers = [registry.factory("controller", name) for name in registry.names("controller")]
+            if any(type(plugin) in controllers for plugin in run.plugins):
+                raise deapx.OptionError(_ONLY_WATCH)
         elif (self.cxpb, self.mutpb) != (None, None):
             raise deapx.OptionError("A controller sets the operators' probabilities, so leave out cxpb and mutpb.")
         super().start(run)
@@ -35,6 +42,8 @@ class EASimple(Generational):
         if run.controller is not None:
             super().step(run)
             return
+        if len(set(run.probabilities.values())) > 1:
+            warnings.warn(_ONLY_WATCH, stacklevel=1)
         offspring = run.select(len(run.population) - self.elite, self.tournament)
         births: list[deapx.Birth | None] = [None] * len(offspring)
         for group, chance, operators in self.stages(run):

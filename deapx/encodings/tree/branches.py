@@ -1,25 +1,24 @@
 """Operators for individuals with automatically defined functions (ADFs), which are lists of trees."""
 
 import copy
-import inspect
 import random
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from deapx.encodings.base import Individual, Toolbox
 from deapx.errors import OptionError
+from deapx.signatures import parameters_of, required_arguments
 
 
 def vary_branches(toolbox: Toolbox, psets: Sequence[Any], operators: Sequence[str] = ("mate", "mutate")) -> None:
     """Make operators on single trees work on one evenly chosen branch of individuals that have a tree for each pset.
 
-    An operator that takes `pset` is given that of the branch.
+    An operator that takes `pset` is given that of the branch. Decorate the operators, as with `gp.staticLimit`, first.
     """
     for alias in operators:
         operator = getattr(toolbox, alias)
-        parameters = inspect.signature(operator).parameters
-        needed = [name for name, each in parameters.items() if each.default is each.empty and name != "pset"]
-        toolbox.register(alias, _on_one_branch, operator, tuple(psets), "pset" in parameters)
+        needed = [name for name in required_arguments(operator) if name != "pset"]
+        toolbox.register(alias, _on_one_branch, operator, tuple(psets), "pset" in parameters_of(operator))
         toolbox.parents = getattr(toolbox, "parents", {}) | {alias: len(needed)}
     toolbox.size = _nodes
 
