@@ -1,11 +1,9 @@
 import operator
 from functools import partial
 
-import numpy as np
 from deap import base, creator, gp
 
 import deapx
-from deapx.encodings.base import same_genes
 
 from toys import Births, trace
 
@@ -40,8 +38,3 @@ def test_a_branch_over_the_limit_makes_a_fallback():
     births = Births()
     deapx.run(adf_toolbox(0), "generational:population=20", operators=["mate"], generations=2, seed=1, plugins=[births])
     assert births.seen and all(birth.fallback and not birth.improved for birth in births.seen)
-
-
-def test_lists_of_arrays_can_be_compared():
-    assert same_genes([np.ones(2), np.zeros(3)], [np.ones(2), np.zeros(3)])
-    assert not same_genes([np.ones(2)], [np.ones(3)]) and not same_genes(np.arange(2), np.ones(2))

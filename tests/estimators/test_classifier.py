@@ -68,3 +68,11 @@ def test_useless_columns_give_the_shares_of_the_classes():
 def test_bad_labels_are_named(y, message):
     with pytest.raises(deapx.DataError, match=message):
         SymbolicClassifier().fit(np.arange(4.0)[:, None], y)
+
+
+def test_classes_that_lines_tell_apart_get_a_short_model():
+    rng, labels = np.random.default_rng(0), np.arange(240) % 3
+    X = rng.normal(size=(240, 4)) + 6 * np.eye(4)[labels]
+    classifier = SymbolicClassifier(random_state=0).fit(X, labels)
+    assert classifier.score(X, labels) > 0.99
+    assert classifier.model_.size <= 60

@@ -54,19 +54,3 @@ def test_a_few_gaps_do_not_bend_a_law_and_many_are_filled():
     assert estimator.formula_ == "3/x"
     with pytest.warns(UserWarning, match="Filled 20 missing cells"):
         estimator.set_params(evaluations=20).fit(pd.DataFrame({"x": [np.nan] * 20 + [*x[20:]]}), 3 / x)
-
-
-def test_classes_that_lines_tell_apart_get_a_short_model():
-    rng, labels = np.random.default_rng(0), np.arange(240) % 3
-    X = rng.normal(size=(240, 4)) + 6 * np.eye(4)[labels]
-    classifier = deapx.SymbolicClassifier(random_state=0).fit(X, labels)
-    assert classifier.score(X, labels) > 0.99
-    assert classifier.model_.size <= 60
-
-
-def test_the_exported_module_takes_untidy_names_and_single_rows():
-    model = deapx.SymbolicRegressor(evaluations=50).fit(pd.DataFrame({"body mass": SPAN}), 2 * SPAN).model_
-    module = {}
-    exec(model.numpy(), module)
-    for table in (pd.DataFrame({" body  mass ": [4.0]}), {"body mass": 4.0}):
-        assert module["predict"](table).tolist() == model.predict(table).tolist() == [8]

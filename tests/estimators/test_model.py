@@ -61,6 +61,15 @@ def test_the_numpy_module_equals_predict(model):
             assert module["predict_proba"](table).tolist() == model.predict_proba(table).tolist()
 
 
+def test_the_exported_module_takes_untidy_names_and_single_rows():
+    mass = np.linspace(0, 1, 50)
+    model = SymbolicRegressor(evaluations=50).fit(pd.DataFrame({"body mass": mass}), 2 * mass).model_
+    module = {}
+    exec(model.numpy(), module)
+    for table in (pd.DataFrame({" body  mass ": [4.0]}), {"body mass": 4.0}):
+        assert module["predict"](table).tolist() == model.predict(table).tolist() == [8]
+
+
 def test_sympy_equals_predict(model):
     matrix, expression = model.columns.transform(FRAME), model.sympy()
     expressions = list(expression.values()) if isinstance(expression, dict) else [expression]

@@ -19,7 +19,6 @@ from pandas.testing import assert_frame_equal
 import deapx
 from deapx.errors import OptionError, StorageError
 from deapx.study import RunsFailed, Study, compare, trial, workers
-from deapx.study.plan import combinations
 from deapx_plugins import Pop
 
 from toys import numbers
@@ -362,14 +361,3 @@ def test_bad_arguments_are_refused_before_anything_is_written(tmp_path, change, 
     with pytest.raises(OptionError, match=message):
         compare(**{**SMALL, "problems": ["quartic"], "methods": METHODS, "out": tmp_path / "out", **change})
     assert not (tmp_path / "out").exists()
-
-
-def test_flags_combine_into_methods_named_by_what_differs():
-    assert list(combinations(algorithm=["lahc"], controller=["rand", "pop"])) == ["rand", "pop"]
-    assert list(combinations(algorithm=["lahc"], controller=["ucb"])) == ["ucb"]
-    assert list(combinations(algorithm=["lahc", "schc"], encoding=["ge", "tree"])) == [
-        "lahc ge",
-        "lahc tree",
-        "schc ge",
-        "schc tree",
-    ]

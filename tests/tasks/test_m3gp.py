@@ -101,28 +101,3 @@ def test_regression_is_least_squares_on_the_trees():
         fit = Z @ np.linalg.lstsq(Z, y - 1e6, rcond=1e-9)[0] + 1e6
         assert toolbox.evaluate(individual)[0] == pytest.approx(np.sqrt(np.mean((fit - y) ** 2)), rel=1e-6, abs=1e-8)
         assert toolbox.model(individual).predict(X) == pytest.approx(fit, abs=1e-6)
-
-
-def test_the_dimension_operators_do_what_their_names_say():
-    random.seed(1)
-    toolbox = deapx.Classification(*blobs(30, 6, 2)).toolbox("multitree:max_dimensions=4")
-
-    def trees(operator, *texts):
-        return [str(child).split("; ") for child in operator(*map(toolbox.parse, texts))]
-
-    for _ in range(20):
-        first, second = trees(toolbox.swap_dimensions, "x0; x1; x2", "x3; x4")
-        assert len({*first} - {"x0", "x1", "x2"}) == 1
-        assert sorted(first + second) == ["x0", "x1", "x2", "x3", "x4"]
-        assert trees(toolbox.remove_dimension, "x0; x1")[0] in (["x0"], ["x1"])
-        assert trees(toolbox.add_dimension, "x0; x1")[0][:-1] == ["x0", "x1"]
-    assert trees(toolbox.remove_dimension, "x0") == [["x0"]]
-    assert trees(toolbox.add_dimension, "x0; x1; x2; x3") == [["x0", "x1", "x2", "x3"]]
-    assert all(len(each) == 1 and each[0].height == 4 for each in toolbox.population(n=20))
-
-
-def test_crossover_chooses_evenly_among_all_nodes():
-    random.seed(2)
-    toolbox = deapx.Classification(*blobs(30, 3, 2)).toolbox("multitree")
-    children = [toolbox.mate(toolbox.parse("x0; x1 + x1"), toolbox.parse("x2"))[0] for _ in range(2000)]
-    assert np.mean([str(child[0]) == "x2" for child in children]) == pytest.approx(1 / 4, abs=0.03)

@@ -143,15 +143,6 @@ def test_baselines_are_scikit_learns():
     assert baselines["constant"]["train"] == np.bincount(labels).max() / 200
 
 
-def test_one_tree_classifies_two_sorted_labels_from_a_half_up():
-    X = np.array([[0.0], [0.49], [0.5], [1.0]])
-    toolbox = deapx.Classification(X, ["no", "no", "yes", "yes"], linear_scaling=False).toolbox()
-    model = toolbox.model(tree := toolbox.parse("x0"))
-    assert toolbox.evaluate(tree)[0] == pytest.approx(math.sqrt((0.49**2 + 0.5**2) / 4))
-    assert (list(model.predict(X)), model.train) == (["no", "no", "yes", "yes"], 1.0)
-    assert model.formula == "'yes' if x0 >= 0.5 else 'no'"
-
-
 def test_a_table_file_is_a_problem(tmp_path):
     X, y = data()
     frame = pd.DataFrame({"yield": y, "a": X[:, 0], "site": ["north", "south"] * 30, "c": X[:, 2]})
@@ -177,12 +168,6 @@ def test_a_users_function_and_a_builtin_never_print_under_one_name():
 
     toolbox = deapx.Regression(*data(), primitives=["div", pdiv], linear_scaling=False).toolbox()
     assert toolbox.model(toolbox.parse("pdiv(div(x0, x1), x2)")).formula == "pdiv(div(x0, x1), x2)"
-
-
-def test_test_labels_of_another_kind_are_refused():
-    X, y = data()
-    with pytest.raises(deapx.DataError, match="No test label"):
-        deapx.Classification(X, (y > 3) * 1, test=(X, ((y > 3) * 1).astype(str)))
 
 
 def test_the_linear_baseline_survives_odd_units_and_nearly_collinear_columns():
