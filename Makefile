@@ -25,7 +25,7 @@ docs: $(VENV)/.docs
 	$(BIN)/mkdocs build --strict --quiet
 
 benchmark: $(VENV)/.peers
-	$(BIN)/python tests/benchmarks/speed.py
+	$(BIN)/python tests/benchmarks/speed.py --chart docs/speed.png
 	$(BIN)/python tests/benchmarks/interfaces.py
 
 $(BIN)/python:

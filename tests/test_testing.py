@@ -1,6 +1,7 @@
 import itertools
 import math
 import random
+import warnings
 from collections import Counter
 
 import pytest
@@ -91,3 +92,19 @@ def test_a_controller_for_trees_and_crossover_can_be_checked():
         )
     with pytest.raises(AssertionError, match="maximised"):
         deapx.testing.check_controller(AssumesMinimising(), problem="quartic")
+
+
+class Hoarder(Greedy):
+    def __init__(self):
+        self.wins = Counter()
+
+    def weights(self, run):
+        self.wins.update(birth.operator for birth in run.births if birth.improved)
+        return {name: 1 + self.wins[name] for name in run.operators}
+
+
+def test_state_that_outlives_a_run_is_pointed_out():
+    with pytest.warns(UserWarning, match="Hoarder carries state"):
+        deapx.testing.check_controller(Hoarder())
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        deapx.testing.check_controller("davis")

@@ -143,7 +143,9 @@ class FoundModel(Model):
     def __init__(self, search: FormulaSearch, terms: Terms, program: bytes | Terms) -> None:
         self.program = program
         self.problem = self.search = search
-        self.terms = terms if search.error.cost(terms) < search.error.cost(()) else ()
+        fit = search.error.readout(terms) if search.literal else None
+        waived = sum(term.price for term in fit.terms) if fit else 0.0  # a user's own law need not pay for its length
+        self.terms = terms if search.error.cost(terms) - waived < search.error.cost(()) else ()
         self.predictor = lambda X: self.symbolic.decide(X)
 
     @property

@@ -45,6 +45,8 @@ class ParameterFitter:
             rows.X[some], rows.y[some], None if rows.weights is None else rows.weights[some], scaled, foreign
         )
         self.columns = np.column_stack([rows.X[some], rows.y[some]]).T
+        indicators = ((rows.X == 0) | (rows.X == 1)).all(axis=0)
+        self.has_zero = set(np.flatnonzero(~rows.X.all(axis=0) & ~indicators).tolist())
 
     def fitted(self, template: Template, residuals: Callable[[bytes], Floats]) -> Floats:
         """The numbers that give the least sum of squared `residuals`."""
@@ -88,8 +90,9 @@ class ParameterFitter:
         scales = (sizes * 10 ** rng.uniform(-1.3, 1.3, shape)) ** rng.choice([1, 1, 1, -1, -1, -1, 2, -2], shape)
         plain = 10 ** rng.uniform(-0.5, 0.7, shape)
         guesses = np.choose(rng.integers(4, size=shape), [plain, places, scales, scales])
-        guesses *= np.where(rng.random(shape) < 0.75, 1, -1)
-        # An exponent has no unit, and a negative one would put a pole at 0 where a positive one may do as well.
+        guesses *= (signs := np.where(rng.random(shape) < 0.75, 1, -1))
+        # An exponent has no unit. A negative one would put a pole at a zero, where a positive one may do as well.
+        exponents = plain * signs if self.has_zero.isdisjoint(used) else plain
         powers = [parts[where[at + 1][1] // WORD] for at, node in enumerate(parts) if node.opcode == Op.POW]
-        guesses = np.where(np.isin(indices, [n.value for n in powers if n.opcode == Op.PARAMETER]), plain, guesses)
+        guesses = np.where(np.isin(indices, [n.value for n in powers if n.opcode == Op.PARAMETER]), exponents, guesses)
         return np.where(np.isfinite(guesses) & (guesses != 0), guesses, 1.0)

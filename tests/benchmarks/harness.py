@@ -2,6 +2,8 @@
 
 import gc
 import statistics
+import subprocess
+import sys
 import time
 from typing import NamedTuple
 
@@ -50,6 +52,17 @@ def race(*contenders, seeds=5, clock=time.process_time, warm=None):
             candidates, size, error = contender(seed)
             own.append(((clock() - began) / candidates * 1e6, size, error))
     return [Rate(*map(statistics.median, zip(*own, strict=True))) for own in rates]
+
+
+def seconds(work):
+    """On the wall."""
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def python_seconds(*arguments):
+    return seconds(lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True))
 
 
 def heading(*columns):

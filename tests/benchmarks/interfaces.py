@@ -4,10 +4,7 @@ python tests/benchmarks/interfaces.py
 """
 
 import random
-import subprocess
-import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -17,21 +14,14 @@ from deap import algorithms, base, creator, gp, tools
 
 import deapx
 
-from harness import heading, row
+from harness import heading, python_seconds, row, seconds
 
 ROWS, SHEET_ROWS = (500, 300_000), 50_000
 SIZES = f"{ROWS[0]:,} and {ROWS[1]:,} rows of 12 inputs"
 
 
-def seconds(work):
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
-
-
 def command(line):
-    arguments = [sys.executable, "-m", "deapx", *line.split()]
-    return seconds(lambda: subprocess.run(arguments, check=True, capture_output=True))
+    return python_seconds("-m", "deapx", *line.split())
 
 
 def frame(rows):

@@ -36,7 +36,8 @@ def results(folder):
 
 
 def main(kills):
-    root, chance = Path(tempfile.mkdtemp()), random.Random(0)
+    scratch = tempfile.TemporaryDirectory()
+    root, chance = Path(scratch.name), random.Random(0)
     assert start(root / "unbroken", 1).wait() == 0
     expected = results(root / "unbroken")
     killed = compared = 0

@@ -19,7 +19,7 @@ import deapx
 import deapx_problems
 
 import peers
-from harness import ball, heading, ours, race, row
+from harness import ball, heading, ours, python_seconds, race, row
 
 SMALL = f"tree:max_size={peers.MAX_SIZE}"
 TABLE_1 = "easimple:cxpb=0.5,mutpb=1,population=1000,tournament=10,elite=10"
@@ -185,11 +185,6 @@ print(time.process_time() - began)
 
 
 def startup(_):
-    def seconds(*command):
-        began = time.perf_counter()
-        subprocess.run([sys.executable, *command], check=True, capture_output=True)
-        return time.perf_counter() - began
-
     heading("Command", "Seconds", "Yardstick", "Seconds", "Ratio")
     with tempfile.TemporaryDirectory() as folder:
         cached = Path(folder, "cached.py")
@@ -199,7 +194,9 @@ def startup(_):
             ("run pagie1 --evaluations 2000", "one cached Numba function", [str(cached)]),
             ("run pagie1 --encoding ge --evaluations 2000", "the same", [str(cached)]),
         ):
-            pairs = [(seconds("-m", "deapx", *arguments.split()), seconds(*yardstick)) for _ in range(6)][1:]
+            pairs = [(python_seconds("-m", "deapx", *arguments.split()), python_seconds(*yardstick)) for _ in range(6)][
+                1:
+            ]
             own, other = map(statistics.median, zip(*pairs, strict=True))
             row(f"`deapx {arguments}`", own, title, other, f"{own / other:.2f}")
         cold = os.environ | {"NUMBA_CACHE_DIR": folder}

@@ -227,3 +227,30 @@ def test_names_are_printed_whatever_the_locale():
     ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
     command = [*DEAPX, "fit", "table.csv", "--evaluations", "60"]
     assert "Größe" in subprocess.run(command, env=ascii_only, check=True, capture_output=True).stdout.decode()
+
+
+def test_a_grammars_constants_are_printed(tmp_path):
+    (tmp_path / "g.bnf").write_text("<e> ::= `body mass` * Größe**c[0] + c[1] * `site=hill`", encoding="utf-8")
+    assert " ± " in fit("--grammar", "g.bnf").stdout
+    exponent = json.loads(fit("--grammar", "g.bnf", "--json").stdout)["constants"]["c[0]"]
+    assert abs(exponent["value"] + 1) < 3 * exponent["error"] < 0.1
+
+
+def test_a_unit_may_move_between_the_name_and_a_row(tmp_path):
+    (tmp_path / "old.csv").write_text("a,y\nmM,s\n" + "".join(f"{a},{2 * a}\n" for a in range(1, 20)))
+    fit("--out", "m.json", table="old.csv")
+    model = deapx.SymbolicModel.load("m.json")
+    assert model.predict({"a (mM)": [4]}).tolist() == [8]
+    with pytest.raises(deapx.DataError, match="Convert it"):
+        model.predict({"a (µM)": [4]})
+
+
+def test_classes_that_differ_only_in_case_are_questioned():
+    TABLE.assign(site=["Bay"] * 4 + [*TABLE["site"][4:]]).to_csv("cases.csv", index=False)
+    with pytest.raises(deapx.DataError, match="both 'Bay' and 'bay'"):
+        fit("--target", "site", table="cases.csv")
+    assert "score('Bay')" in fit("--target", "site", "--text", "site", table="cases.csv").stdout
+
+
+def test_commas_join_columns():
+    assert "Left out 'site', 'Größe', as asked" in fit("--drop", "site,Größe").stderr

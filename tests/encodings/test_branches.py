@@ -19,7 +19,8 @@ def adf_toolbox(limit):
     toolbox.register("evaluate", lambda branches: (abs(gp.compileADF(branches, psets)(0.7) - 1.234),))
     toolbox.register("mate", gp.cxOnePoint)
     toolbox.register("mutate", gp.mutUniform, expr=partial(gp.genFull, min_=0, max_=1))
-    toolbox.decorate("mate", gp.staticLimit(len, limit))
+    for alias in ("mate", "mutate"):
+        toolbox.decorate(alias, gp.staticLimit(len, limit))
     deapx.vary_branches(toolbox, psets)
     return toolbox
 

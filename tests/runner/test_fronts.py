@@ -7,7 +7,7 @@ from deap import algorithms, creator, gp, tools
 
 import deapx
 
-from toys import Births, arithmetic, data, deap_trees, onemax
+from toys import Births, arithmetic, data, deap_trees, hooked, onemax
 
 
 def regression():
@@ -116,3 +116,14 @@ def test_mistakes_are_named_with_their_mend():
     toolbox.register("evaluate", sum)
     with pytest.raises(deapx.OptionError, match=r"toolbox\.evaluate must return a tuple.*comma"):
         deapx.eaSimple(toolbox.population(n=4), toolbox, 0.9, 0.1, 1)
+
+
+def test_a_controller_in_the_wrong_place_is_never_silently_ignored():
+    toolbox = onemax()
+    steering = hooked("deapx_run_start", lambda self, run: setattr(run, "probabilities", [0, 1]))
+    with pytest.raises(deapx.OptionError, match="eaAdaptive"):
+        deapx.eaSimple(toolbox.population(n=6), toolbox, 0.5, 0.2, 1, plugins=["pop"])
+    with pytest.warns(UserWarning, match="only watch"):
+        deapx.eaSimple(toolbox.population(n=6), toolbox, 0.5, 0.2, 1, plugins=[steering])
+    with pytest.raises(deapx.OptionError, match="takes the place of cxpb"):
+        deapx.eaAdaptive(toolbox.population(n=6), toolbox, 0.5, 0.2, 1)
