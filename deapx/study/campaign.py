@@ -94,7 +94,7 @@ def _bar(total: int, missing: int, wanted: bool | None) -> tqdm:
     return tqdm(
         total=total,
         initial=total - missing,
-        bar_format="{bar:30} {n:,} of {total:,} runs, {remaining} left{postfix}",
+        bar_format="{bar:30} {n:,} of {total:,} runs, {remaining} left{postfix}" + "\n" * (not live),
         smoothing=0,
         mininterval=0.5 if live else 30,
         maxinterval=60,
