@@ -6,7 +6,8 @@ from typing import Any
 from deapx.errors import OptionError
 
 MAX_SPEC = 100_000
-TABLE_SUFFIXES = ("csv", "tsv", "txt", "dat", "data", "gz", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet")
+BINARY_SUFFIXES = ("gz", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet")
+TABLE_SUFFIXES = ("csv", "tsv", "txt", "dat", "data", *BINARY_SUFFIXES)
 
 # A file's path may hold colons of its own, so it runs up to its suffix.
 _NAME = re.compile(rf"(.+?\.py:\w+|[^=]+?\.(?:{'|'.join(TABLE_SUFFIXES)})|[^:]*)\s*(?::(.*)|$)", re.DOTALL | re.I)

@@ -9,8 +9,7 @@ from typer import Argument, Option
 from deapx.cli.output import check_outputs, print_notes
 from deapx.cli.reading import Decimal, Encoding, Footer, Header, Missing, Separator, Sheet, Text, reading_options
 from deapx.errors import OptionError
-
-_NOT_TEXT = (".xlsx", ".xls", ".ods", ".parquet", ".gz")
+from deapx.specs import BINARY_SUFFIXES
 
 
 def predict(
@@ -36,7 +35,7 @@ def predict(
     from deapx.estimators.tables import predict_table
     from deapx.storage import write_file
 
-    if out is not None and out.suffix.lower() in _NOT_TEXT:
+    if out is not None and out.suffix[1:].lower() in BINARY_SUFFIXES:
         raise OptionError(f"The predictions are CSV, which a spreadsheet opens too. Name it {out.with_suffix('.csv')}.")
     check_outputs([out], [model, table])
     notes: list[str] = []

@@ -156,7 +156,7 @@ class Columns:
 
     def _check_unit(self, name: str, source: str, written: str | None) -> None:
         trained, same_name = self._unit(name), Finder([source]).find(name) is not None
-        unit = written or ("" if same_name else unit_in_name(source))
+        unit = written or ("" if source == name else unit_in_name(source))  # names forgive case, but mW is not MW
         if unit and trained and not same_unit(unit, trained):
             raise DataError(f"Column {source!r} is in {unit!r}, but the model was trained on {trained!r}. Convert it.")
         if not unit and not same_name:

@@ -5,7 +5,6 @@ end to end. A constant is its own float64. Any other node is a NaN that carries,
 (8 bits), its opcode (16 bits) and an index (24 bits). The format lives in memory only and is never stored.
 """
 
-import functools
 import math
 import struct
 from collections.abc import Callable
@@ -119,15 +118,3 @@ def fold(program: bytes, number: Callable[[float], T], column: Callable[[int], T
         else:
             stack.append(column(int(value)) if opcode == Op.COLUMN else number(value))
     return stack[0]
-
-
-@functools.lru_cache(maxsize=4096)
-def spans(program: bytes) -> list[tuple[int, int]]:
-    """Where each subtree starts and ends, in bytes and in prefix order."""
-    ends: list[int] = []
-    found = []
-    for place, node in reversed(list(enumerate(nodes(program)))):
-        end = ends[-node.arity] if node.arity else (place + 1) * WORD
-        ends[len(ends) - node.arity :] = [end]
-        found.append((place * WORD, end))
-    return found[::-1]

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from deapx.engine import kernels
 from deapx.engine.code import WORD, Node, Op, nodes
 from deapx.engine.primitives import BY_OPCODE, vectorised
+from deapx.engine.subtrees import subtree_ends
 from deapx.errors import ProgramError
 
 _FLOAT = np.dtype(np.float64)
@@ -40,8 +40,7 @@ class StackMachine:
 
     def output(self, program: bytes) -> NDArray[np.float64]:
         """The program's output for each row, or one value for all of them. It must not be changed."""
-        ends = np.empty(len(program) // WORD, np.int64)
-        kernels.shape.find_ends(program, ends)
+        ends = subtree_ends(program)
         waiting: list[tuple[Node, bytes, list[Any]]] = []  # functions, with their subtree and their arguments so far
         position = 0
         with np.errstate(all="ignore"):

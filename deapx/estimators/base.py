@@ -1,4 +1,4 @@
-"""What the two scikit-learn estimators share: its conventions for options, data and fitted attributes."""
+"""What the two estimators share: scikit-learn's conventions for options, data and fitted attributes."""
 
 import dataclasses
 import warnings

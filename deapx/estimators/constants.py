@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-from deapx.engine.code import WORD, Op, constant, spans
+from deapx.engine.code import WORD, Op, constant
+from deapx.engine.subtrees import spans
 from deapx.engine.table import Floats
 from deapx.estimators.algebra import nodes
 from deapx.estimators.objective import PricedError, Readout, Terms, whitener

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deapx.engine.code import WORD, Op, constant, spans
+from deapx.engine.code import WORD, Op, constant
+from deapx.engine.subtrees import spans
 from deapx.engine.table import Floats
 from deapx.estimators import algebra
 from deapx.estimators.algebra import ADD, MUL, Sum, decode, encode, nodes, split

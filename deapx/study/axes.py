@@ -1,6 +1,6 @@
 """The panels, legends and axes that a study's figures share."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,9 +9,6 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from deapx.engine.table import Floats
 from deapx.study.tables import number
-
-if TYPE_CHECKING:
-    pass
 
 WIDTH = 10.0
 

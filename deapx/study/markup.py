@@ -2,10 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    pass
 
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},

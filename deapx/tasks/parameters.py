@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from deapx.engine.code import WORD, Op, nodes, spans
+from deapx.engine.code import WORD, Op, nodes
 from deapx.engine.stack import Foreign
+from deapx.engine.subtrees import spans
 from deapx.engine.table import Floats, Table
 from deapx.tasks.arrays import Rows
 

@@ -160,7 +160,12 @@ def test_replicates_among_the_held_out_rows_are_pointed_out():
 
 @pytest.mark.parametrize(
     ("trained", "given"),
-    [("a,y\nm,s\n", "a\ncm\n50\n60\n"), ("a (mM),y\n", "id,a (mM)\n1,500 µM\n"), ("a (%),y\n", "a (%)\n50%\n")],
+    [
+        ("a,y\nm,s\n", "a\ncm\n50\n60\n"),
+        ("a (mM),y\n", "id,a (mM)\n1,500 µM\n"),
+        ("a (%),y\n", "a (%)\n50%\n"),
+        ("P (mW),y\n", "id,P (MW)\n1,5\n"),
+    ],
 )
 def test_another_unit_is_refused_wherever_it_is_stated(tmp_path, trained, given):
     (tmp_path / "old.csv").write_text(trained + "".join(f"{a},{2 * a}\n" for a in range(1, 20)), encoding="utf-8")
