@@ -1,14 +1,6 @@
 from . import testing
 from .cli import main
-from .data.remote import RemoteFile, RemoteTable
-from .data.splitting import split
-from .data.tables import read_table
-from .encodings.ge import GE, Genome, Grammar
-from .encodings.multitree import M3GP, MultiTree
-from .encodings.selection import select_tournament
-from .encodings.tree import Tree, TreeGP, tree_toolbox, vary_branches
-from .engine.primitives import aq, pdiv, plog, psqrt, rlog, vectorised
-from .errors import (
+from .core.errors import (
     DataError,
     DeapxError,
     GrammarError,
@@ -21,10 +13,23 @@ from .errors import (
     check_number,
     check_probability,
 )
+from .core.hookspecs import hookimpl
+from .core.protocols import Representation, Traits
+from .core.randomness import generator
+from .core.registry import Registry, default_registry
+from .data.remote import RemoteFile, RemoteTable
+from .data.splitting import split
+from .data.tables import read_table
+from .encodings.base import Encoding, Operator, new_toolbox
+from .encodings.ge import GE, Genome, Grammar
+from .encodings.multitree import M3GP, MultiTree
+from .encodings.selection import select_tournament
+from .encodings.tree import Tree, TreeGP, tree_toolbox, vary_branches
+from .engine.language import Language
+from .engine.primitives import aq, pdiv, plog, psqrt, rlog, vectorised
+from .engine.scorer import Objective
 from .estimators import SymbolicClassifier, SymbolicModel, SymbolicRegressor
-from .hookspecs import hookimpl
-from .registry import Registry, default_registry
-from .runner.fronts import eaAdaptive, eaSimple
+from .runner.deap_compat import eaAdaptive, eaSimple
 from .runner.result import Result
 from .runner.start import run
 from .runner.state import Run
@@ -47,12 +52,16 @@ __all__ = [
     "Classification",
     "DataError",
     "DeapxError",
+    "Encoding",
     "Evaluator",
     "Genome",
     "Grammar",
     "GrammarError",
+    "Language",
     "Model",
     "MultiTree",
+    "Objective",
+    "Operator",
     "OptionError",
     "PluginError",
     "PresplitRegression",
@@ -64,6 +73,7 @@ __all__ = [
     "RemoteFile",
     "RemoteRegression",
     "RemoteTable",
+    "Representation",
     "Result",
     "Run",
     "StorageError",
@@ -72,6 +82,7 @@ __all__ = [
     "SymbolicModel",
     "SymbolicRegressor",
     "Trail",
+    "Traits",
     "Tree",
     "TreeGP",
     "aq",
@@ -83,8 +94,10 @@ __all__ = [
     "default_registry",
     "eaAdaptive",
     "eaSimple",
+    "generator",
     "hookimpl",
     "main",
+    "new_toolbox",
     "pdiv",
     "plog",
     "psqrt",

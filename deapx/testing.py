@@ -12,10 +12,11 @@ from typing import Any
 
 from deap import base, tools
 
-from deapx.encodings.base import Individual, Maximised, Minimised, Toolbox
-from deapx.errors import DeapxError
-from deapx.hookspecs import plugin_name
-from deapx.registry import default_registry
+from deapx.core.errors import DeapxError
+from deapx.core.hookspecs import plugin_name
+from deapx.core.protocols import Individual, Toolbox, Traits
+from deapx.core.registry import default_registry
+from deapx.encodings.base import Maximised, Minimised
 from deapx.runner.start import run
 
 _ALGORITHMS = ("generational:population=30", "lahc:history=5,block=30")
@@ -83,7 +84,7 @@ class _Trial:
         else:
             toolbox = self.problem.toolbox()
             del toolbox.dump  # what it loads would have the problem's own direction of fitness
-            cost = partial(_cost, toolbox.evaluate, -toolbox.fitness.weights[0])
+            cost = partial(_cost, toolbox.evaluate, -toolbox.traits.fitness.weights[0])
         toolbox.register("population", _population, toolbox.population, fitness)
         toolbox.register("evaluate", _evaluate, cost, sign, failing)
         options = {"evaluations": _EVALUATIONS, "controller": copy.deepcopy(self.controller), **options}
@@ -107,10 +108,10 @@ def _sphere_toolbox(named: Sequence[str]) -> Toolbox:
     toolbox = base.Toolbox()
     toolbox.register("population", _random_points)
     toolbox.register("mate", tools.cxUniform, indpb=0.5)
-    toolbox.mutations = [name for name in dict.fromkeys(["mutate", "jump", *named]) if name != "mate" or name in named]
-    toolbox.operators = list(dict.fromkeys(["mate", *toolbox.mutations]))
-    toolbox.parents = dict.fromkeys(toolbox.mutations, 1)
-    for position, name in enumerate(toolbox.mutations):
+    mutations = [name for name in dict.fromkeys(["mutate", "jump", *named]) if name != "mate" or name in named]
+    operators = list(dict.fromkeys(["mate", *mutations]))
+    toolbox.traits = Traits(operators=operators, mutations=mutations, parents=dict.fromkeys(mutations, 1))
+    for position, name in enumerate(mutations):
         toolbox.register(name, tools.mutGaussian, mu=0, sigma=0.2 + position, indpb=0.5)
     return toolbox
 

@@ -7,8 +7,8 @@ import pytest
 
 import deapx
 from deapx.cli import app
-from deapx.hookspecs import HOOKS
-from deapx.registry import KINDS
+from deapx.core.hookspecs import HOOKS
+from deapx.core.registry import KINDS
 
 from toys import ROOT
 

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deapx import Regression
-from deapx.errors import OptionError
+from deapx.core.errors import OptionError
 from deapx.fingerprint import describe, differences
 
 SCRIPT = """

@@ -8,7 +8,7 @@ import typer
 
 from deapx.cli import compare, fit, grammar, listing, predict, report, reproduce, run
 from deapx.cli.hints import SearchCommand
-from deapx.errors import DeapxError
+from deapx.core.errors import DeapxError
 
 app = typer.Typer(
     help="Genetic programming on DEAP, with plugins and a compiled engine.\n\nExample: deapx run pagie1 --seed 1",

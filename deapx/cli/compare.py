@@ -7,8 +7,8 @@ import typer
 from typer import Argument, Option
 
 from deapx.cli.report import resumable, show
-from deapx.errors import OptionError
-from deapx.specs import apply_target
+from deapx.core.errors import OptionError
+from deapx.core.specs import apply_target
 
 Jobs = Annotated[int | None, Option(help="Local processes. By default, one for each core.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Send the runs to this Dask scheduler.")]

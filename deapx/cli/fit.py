@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from deapx.cli.output import check_outputs, print_json, print_notes
 from deapx.cli.reading import Decimal, Encoding, Footer, Header, Missing, Separator, Sheet, Text, reading_options
-from deapx.errors import OptionError
+from deapx.core.errors import OptionError
 
 _EXPORTS = {".py": "numpy", ".tex": "latex"}
 
@@ -50,7 +50,7 @@ def fit(
     Example: deapx fit concrete.csv --target strength --out model.json
     """
     from deapx.estimators.tables import fit_table
-    from deapx.storage import write_file
+    from deapx.persistence.files import write_file
 
     exports = export or []
     if unknown := [path for path in exports if path.suffix not in _EXPORTS]:

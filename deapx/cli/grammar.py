@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from deapx.errors import OptionError
-from deapx.specs import apply_target
-from deapx.wording import listed, quoted
+from deapx.core.errors import OptionError
+from deapx.core.messages import listed, quoted
+from deapx.core.specs import apply_target
 
 
 def grammar(
@@ -25,9 +25,9 @@ def grammar(
 
     Example: deapx grammar laws.bnf --problem decay.csv --target counts
     """
+    from deapx.core.registry import default_registry
     from deapx.encodings.ge import GE, Grammar
     from deapx.encodings.ge.overview import rule_lines, sample_lines
-    from deapx.registry import default_registry
 
     if problem is None:
         checked = Grammar.from_file(file, dict(map(_range, ranges or [])))

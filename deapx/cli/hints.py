@@ -7,7 +7,7 @@ from typer.core import TyperCommand
 
 import deapx
 from deapx.cli import reading
-from deapx.errors import OptionError
+from deapx.core.errors import OptionError
 
 
 class SearchCommand(TyperCommand):

@@ -16,7 +16,7 @@ def listing(
     """
     import inspect
 
-    from deapx.registry import KINDS, default_registry
+    from deapx.core.registry import KINDS, default_registry
 
     registry = default_registry()
     for each in KINDS if kind is None else [kind.removesuffix("s")]:

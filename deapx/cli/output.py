@@ -4,8 +4,8 @@ import json
 import sys
 from pathlib import Path
 
-from deapx.errors import OptionError
-from deapx.wording import printable
+from deapx.core.errors import OptionError
+from deapx.core.messages import printable
 
 
 def print_json(data: object) -> None:

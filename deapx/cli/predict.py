@@ -8,8 +8,8 @@ from typer import Argument, Option
 
 from deapx.cli.output import check_outputs, print_notes
 from deapx.cli.reading import Decimal, Encoding, Footer, Header, Missing, Separator, Sheet, Text, reading_options
-from deapx.errors import OptionError
-from deapx.specs import BINARY_SUFFIXES
+from deapx.core.errors import OptionError
+from deapx.core.specs import BINARY_SUFFIXES
 
 
 def predict(
@@ -30,10 +30,10 @@ def predict(
 
     Example: deapx predict model.json new.csv --keep id --out predictions.csv
     """
-    from deapx.display import as_csv
+    from deapx.core.display import as_csv
     from deapx.estimators.model import SymbolicModel
     from deapx.estimators.tables import predict_table
-    from deapx.storage import write_file
+    from deapx.persistence.files import write_file
 
     if out is not None and out.suffix[1:].lower() in BINARY_SUFFIXES:
         raise OptionError(f"The predictions are CSV, which a spreadsheet opens too. Name it {out.with_suffix('.csv')}.")

@@ -2,7 +2,7 @@
 
 from tqdm import tqdm
 
-from deapx.hookspecs import hookimpl
+from deapx.core.hookspecs import hookimpl
 from deapx.runner.state import Run
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from deapx.errors import OptionError
+from deapx.core.errors import OptionError
 
 Separator = Annotated[str | None, Option(help="Between cells: one character, tab or space. Sniffed by default.")]
 Decimal = Annotated[list[str] | None, Option(help="The decimal mark, . or , or COLUMN=MARK for one. Repeatable.")]

@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from deapx.cli.output import print_json
-from deapx.specs import apply_target
+from deapx.core.specs import apply_target
 
 
 def run(

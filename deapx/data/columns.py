@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from deapx.core.errors import DataError
+from deapx.core.messages import counted, named
 from deapx.data.conversion import Conversion
 from deapx.data.features import Category, Number, learn
 from deapx.data.names import Finder, distinct, nearest, other_sheets, positional
 from deapx.data.units import same_unit, unit_in_name, without_unit
-from deapx.errors import DataError
-from deapx.wording import counted, named
 
 
 class Reading(TypedDict):

@@ -12,10 +12,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deapx.core.errors import DataError
+from deapx.core.messages import counted, named, quoted
 from deapx.data import cells
 from deapx.data.cells import MARKS, MISSING, MISSING_NUMBER, Cells, Numerals, Stray
-from deapx.errors import DataError
-from deapx.wording import counted, named, quoted
 
 
 def missing_numbers(marks: Collection[str]) -> list[float]:

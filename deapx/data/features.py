@@ -13,10 +13,10 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from deapx.core.errors import DataError
+from deapx.core.messages import counted, named, quoted
 from deapx.data import cells
 from deapx.data.conversion import Conversion
-from deapx.errors import DataError
-from deapx.wording import counted, named, quoted
 
 MAX_LEVELS = 30
 

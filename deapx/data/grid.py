@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.csv
 from numpy.typing import NDArray
 
+from deapx.core.errors import DataError
+from deapx.core.messages import counted
 from deapx.data.cells import Cells
-from deapx.errors import DataError
-from deapx.wording import counted
 
 LIMITS = {"bytes": 2**30, "columns": 20_000, "cells": 200_000_000, "cells in a worksheet": 10_000_000}
 WHITE_SPACE = " "

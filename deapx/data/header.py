@@ -5,11 +5,11 @@ import unicodedata
 
 import numpy as np
 
+from deapx.core.errors import DataError
+from deapx.core.messages import quoted
 from deapx.data.cells import is_number
 from deapx.data.grid import WHITE_SPACE, Grid, Positions, ragged_error
 from deapx.data.kinds import Kinds
-from deapx.errors import DataError
-from deapx.wording import quoted
 
 
 def find_header(kinds: Kinds, lines: Positions) -> tuple[int | None, int]:

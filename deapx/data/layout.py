@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from deapx.core.errors import DataError
+from deapx.core.messages import counted, listed, quoted
 from deapx.data.cells import MISSING_NUMBER, Cells, Numerals, numerals
 from deapx.data.footer import footer_length
 from deapx.data.grid import Grid, Positions, ragged_error
 from deapx.data.header import commented_header, find_header, header_names
 from deapx.data.kinds import Kinds
-from deapx.errors import DataError
-from deapx.wording import counted, listed, quoted
 
 _GLANCE = 200
 

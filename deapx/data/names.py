@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from deapx.errors import DataError
-from deapx.wording import closest, named
+from deapx.core.errors import DataError
+from deapx.core.messages import closest, named
 
 
 def positional(count: int) -> list[str]:

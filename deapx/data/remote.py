@@ -12,8 +12,8 @@ import numpy as np
 import platformdirs
 from numpy.typing import NDArray
 
-from deapx.errors import DataError, OptionError
-from deapx.storage import can_write, user_path
+from deapx.core.errors import DataError, OptionError
+from deapx.persistence.files import can_write, user_path
 
 _SILENT_SECONDS = 30  # how long a server may send nothing
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from deapx.errors import DataError, check_count, check_probability
+from deapx.core.errors import DataError, check_count, check_probability
 
 Rows = tuple[NDArray[Any], NDArray[Any]]
 

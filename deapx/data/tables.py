@@ -9,6 +9,8 @@ from typing import Any
 
 import pandas as pd
 
+from deapx.core.errors import DataError, OptionError, check_choice, check_count
+from deapx.core.messages import counted, named
 from deapx.data import cells, grid
 from deapx.data.columns import Columns
 from deapx.data.conversion import Conversion
@@ -18,9 +20,7 @@ from deapx.data.names import distinct, find_columns, positional
 from deapx.data.parquet import from_parquet
 from deapx.data.units import stated_unit
 from deapx.data.workbook import from_workbook
-from deapx.errors import DataError, OptionError, check_choice, check_count
-from deapx.storage import user_path
-from deapx.wording import counted, named
+from deapx.persistence.files import user_path
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how they begin
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}

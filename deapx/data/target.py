@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from deapx.core.errors import DataError, check_choice
+from deapx.core.messages import counted, named, quoted
 from deapx.data.names import Finder, nearest, other_sheets
-from deapx.errors import DataError, check_choice
-from deapx.wording import counted, named, quoted
 
 TASKS = ("regression", "classification")
 FEW_VALUES = 10

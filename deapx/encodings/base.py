@@ -6,13 +6,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from deap import base, gp
 
+from deapx.core.protocols import Individual, Representation, Toolbox, Traits
 from deapx.encodings.selection import select_tournament
 
 if TYPE_CHECKING:
     from deapx.engine.language import Language
-
-Individual = Any
-Toolbox = Any
 
 
 class Fitness(base.Fitness):  # type: ignore[misc]
@@ -106,61 +104,46 @@ def same_genes(first: Any, second: Any) -> bool:
         return len(first) == len(second) and all(map(same_genes, first, second))
 
 
-class Species(Protocol):
-    """How one encoding makes, reads and stores its individuals. They come without a fitness."""
-
-    def create(self, count: int) -> list[Individual]:
-        """A random population."""
-
-    def program(self, individual: Individual) -> Any:
-        """The engine's program (`bytes`, or a tuple of them), or None for an invalid individual."""
-
-    def size(self, individual: Individual) -> int:
-        """What the logbook reports as its size."""
-
-    def parse(self, text: str) -> Individual:
-        """The individual for a hand-written program."""
-
-    def dump(self, individual: Individual) -> Any:
-        """Its genes as JSON data."""
-
-    def load(self, data: Any) -> Individual:
-        """The reverse of `dump`."""
-
-
 def new_toolbox(
-    species: Species,
+    representation: Representation,
     fitness: type,
     operators: Mapping[str, Operator],
     defaults: Iterable[str],
     mutations: Iterable[str],
+    **traits: Any,
 ) -> Toolbox:
-    """A toolbox for a species. `defaults` are the operators that a population uses, `mutations` a hill climber's."""
+    """An encoding's toolbox. A population uses the operators `defaults`, and a hill climber `mutations`."""
     toolbox = base.Toolbox()
     toolbox.register("clone", clone)
-    toolbox.register("population", _population, species, fitness)
-    toolbox.register("individual", _individual, species, fitness)
-    toolbox.register("parse", _with_fitness, species.parse, fitness)
-    toolbox.register("load", _with_fitness, species.load, fitness)
+    toolbox.register("population", _population, representation, fitness)
+    toolbox.register("individual", _individual, representation, fitness)
+    toolbox.register("parse", _with_fitness, representation.parse, fitness)
+    toolbox.register("load", _with_fitness, representation.load, fitness)
     toolbox.register("select", select_tournament, tournsize=5)
-    toolbox.fitness = fitness
-    toolbox.dump, toolbox.program, toolbox.size = species.dump, species.program, species.size
+    toolbox.dump, toolbox.program, toolbox.size = representation.dump, representation.program, representation.size
     for alias, operator in operators.items():
         toolbox.register(alias, operator)
-    toolbox.parents = {alias: operator.parents for alias, operator in operators.items()}
-    toolbox.operators, toolbox.mutations = tuple(defaults), tuple(mutations)
+    toolbox.traits = Traits(
+        operators=tuple(defaults),
+        mutations=tuple(mutations),
+        parents={alias: operator.parents for alias, operator in operators.items()},
+        size=representation.size,
+        representation=representation,
+        fitness=fitness,
+        **traits,
+    )
     return toolbox
 
 
-def _population(species: Species, fitness: type, n: int) -> Sequence[Individual]:
-    population = species.create(n)
+def _population(representation: Representation, fitness: type, n: int) -> Sequence[Individual]:
+    population = representation.create(n)
     for individual in population:
         individual.fitness = fitness()
     return population
 
 
-def _individual(species: Species, fitness: type) -> Individual:
-    return _population(species, fitness, 1)[0]
+def _individual(representation: Representation, fitness: type) -> Individual:
+    return _population(representation, fitness, 1)[0]
 
 
 def _with_fitness(make: Callable[[Any], Individual], fitness: type, source: Any) -> Individual:

@@ -1,6 +1,5 @@
 """Tournaments and elites. Between trees of equal fitness, the smaller is the better."""
 
-import random
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
@@ -8,6 +7,8 @@ from typing import Any
 import numpy as np
 from deap import gp
 from numpy.typing import NDArray
+
+from deapx.core.randomness import generator
 
 
 def ranks(individuals: Sequence[Any]) -> NDArray[np.intp]:
@@ -30,7 +31,7 @@ def select_tournament(individuals: Sequence[Any], k: int, tournsize: int = 5) ->
 
 
 def tournaments(individuals: Sequence[Any], ranked: NDArray[np.intp], k: int, tournsize: int) -> list[Any]:
-    draws = np.frombuffer(random.randbytes(4 * k * tournsize), "<u4").reshape(k, tournsize)
+    draws = np.frombuffer(generator().randbytes(4 * k * tournsize), "<u4").reshape(k, tournsize)
     entrants = draws.astype(np.int64) * len(individuals) >> 32
     winners = entrants[np.arange(k), ranked[entrants].argmax(axis=1)]
     return list(map(individuals.__getitem__, winners.tolist()))

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from deapx.core.errors import ProgramError
+from deapx.core.messages import closest, counted, listed, suggestion
 from deapx.engine import code, kernels
-from deapx.errors import ProgramError
-from deapx.wording import closest, counted, listed, suggestion
 
 MAX_LENGTH = 10_000_000
 """Bytes of UTF-8. A word's index can hold any place in such a text."""

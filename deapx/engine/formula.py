@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from deapx.core.messages import printable
 from deapx.engine.code import Op, nodes
-from deapx.wording import printable
 
 SUM, PRODUCT, SIGN, POWER, ATOM = range(5)
 

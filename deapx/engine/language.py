@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from deap import gp
 
+from deapx.core.errors import OptionError, ProgramError
 from deapx.engine import kernels
 from deapx.engine.code import MAX_ARITY, MAX_NODES, MAX_OPCODE, WORD, Op, constant, nodes, symbol
 from deapx.engine.expression import Parser
@@ -16,7 +17,6 @@ from deapx.engine.formula import backticked, write_formula
 from deapx.engine.primitives import BY_NAME, BY_OPCODE, recognise, vectorised
 from deapx.engine.stack import Foreign
 from deapx.engine.table import Floats, Table
-from deapx.errors import OptionError, ProgramError
 
 _BITWISE = {id(operator.and_): "and_", id(operator.or_): "or_", id(operator.xor): "xor_"}
 

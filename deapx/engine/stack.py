@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from deapx.core.errors import ProgramError
 from deapx.engine.code import WORD, Node, Op, nodes
 from deapx.engine.primitives import BY_OPCODE, vectorised
 from deapx.engine.subtrees import subtree_ends
-from deapx.errors import ProgramError
 
 _FLOAT = np.dtype(np.float64)
 _REMEMBERED_VALUES, _LARGEST_REMEMBERED = 2**22, 500

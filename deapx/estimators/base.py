@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.validation import check_is_fitted, check_random_state, column_or_1d, validate_data
 
-from deapx.errors import DataError, check_count
+from deapx.core.errors import DataError, check_count
 from deapx.estimators.model import SymbolicModel
 from deapx.estimators.recipe import Fit, Recipe
 from deapx.tasks.arrays import as_inputs

@@ -4,7 +4,8 @@ import random
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
-from deapx.encodings.base import Operator, Toolbox, copy_attributes, new_toolbox
+from deapx.core.protocols import Toolbox
+from deapx.encodings.base import Operator, copy_attributes, new_toolbox
 from deapx.engine.code import WORD
 from deapx.engine.language import Language
 from deapx.estimators.algebra import split

@@ -1,6 +1,6 @@
 """The front of accuracy against size."""
 
-from deapx.display import html_table
+from deapx.core.display import html_table
 from deapx.estimators import export
 from deapx.estimators.model import SymbolicModel
 from deapx.estimators.names import text_name

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from deapx.core.errors import DataError, OptionError
 from deapx.data.columns import Columns
 from deapx.data.features import Number
 from deapx.engine.code import WORD, Op, nodes
 from deapx.engine.table import Floats
-from deapx.errors import DataError, OptionError
 from deapx.estimators import export, modelfile
 from deapx.estimators.names import code_names, latex_name, text_name
 from deapx.estimators.source import numpy_module

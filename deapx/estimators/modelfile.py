@@ -10,14 +10,14 @@ from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Struct, UnsetType, ValidationError, convert
 
+from deapx.core.errors import StorageError
+from deapx.core.messages import printable
 from deapx.data.columns import Columns, Reading
 from deapx.data.features import MAX_LEVELS, Category, Number
 from deapx.engine.code import Op, constant, nodes, symbol
 from deapx.engine.primitives import BY_OPCODE
-from deapx.errors import StorageError
 from deapx.estimators.export import OPCODES
-from deapx.storage import user_path, write_file
-from deapx.wording import printable
+from deapx.persistence.files import user_path, write_file
 
 FORMAT, VERSION = "deapx model", 1
 MAX_BYTES, MAX_NODES, LONGEST_FORMULA, MAX_CLASSES = 16 * 2**20, 250_000, 2000, 200

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 
+from deapx.core.messages import printable
 from deapx.engine.formula import (
     backticked,
     is_identifier,
 )
 from deapx.estimators.export import FUNCTIONS
-from deapx.wording import printable
 
 _RESERVED = {*FUNCTIONS.values(), "inf", "nan"}
 _LATEX = {"\\": r"\backslash{}", "^": r"\hat{}", "~": r"\sim{}", " ": r"\ "} | {sign: "\\" + sign for sign in "#$%&_{}"}

@@ -2,8 +2,8 @@
 
 import math
 
+from deapx.core.hookspecs import hookimpl
 from deapx.estimators.search import FormulaSearch
-from deapx.hookspecs import hookimpl
 from deapx.runner.state import Run
 
 

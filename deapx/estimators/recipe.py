@@ -14,11 +14,13 @@ import pandas as pd
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from deapx.core.errors import DataError, OptionError, check_count, check_number
+from deapx.core.messages import enumerated
+from deapx.core.registry import default_registry
 from deapx.data.columns import Columns
 from deapx.data.target import complete_rows
 from deapx.encodings.ge import GE
 from deapx.engine.table import Floats
-from deapx.errors import DataError, OptionError, check_count, check_number
 from deapx.estimators.front import Front
 from deapx.estimators.model import SymbolicModel
 from deapx.estimators.modelfile import MAX_CLASSES
@@ -27,11 +29,9 @@ from deapx.estimators.names import text_name
 from deapx.estimators.patience import Patience
 from deapx.estimators.search import FormulaSearch
 from deapx.estimators.uncertainty import Constant
-from deapx.registry import default_registry
 from deapx.runner.result import Result
 from deapx.runner.start import plugin_list, run
 from deapx.tasks.arrays import as_column, as_weights, number_classes
-from deapx.wording import enumerated
 
 ALGORITHM = "lahc:history=10,block=25"
 CONTROLLER = "fixed:" + ",".join(f"{name}={share}" for name, share in SHARES.items())

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from deapx.core.errors import DataError, OptionError, check_choice
 from deapx.engine.code import WORD, Op, has_parameters
 from deapx.engine.language import Language
 from deapx.engine.primitives import BY_NAME
 from deapx.engine.scorer import Objective, Values
 from deapx.engine.table import Floats
-from deapx.errors import DataError, OptionError, check_choice
 from deapx.estimators import algebra
 from deapx.estimators.constants import rounded_alike
 from deapx.estimators.encoding import GuidedSums

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from deapx.core.display import text_table
+from deapx.core.errors import DataError
+from deapx.core.messages import named, printable
 from deapx.data.names import distinct, find_columns
 from deapx.data.splitting import split_rows
 from deapx.data.tables import read_table
 from deapx.data.target import complete_rows, features_and_target, is_classification
-from deapx.display import text_table
 from deapx.engine.table import Floats
-from deapx.errors import DataError
 from deapx.estimators.model import SymbolicModel
 from deapx.tasks.arrays import as_column
 from deapx.tasks.metrics import r_squared
-from deapx.wording import named, printable
 
 if TYPE_CHECKING:
     from deapx.estimators.recipe import Fit

@@ -18,7 +18,7 @@ from typing import Any, Literal
 import numpy as np
 from deap import base, gp
 
-from deapx.errors import OptionError
+from deapx.core.errors import OptionError
 from deapx.fingerprint import bytecode
 from deapx.fingerprint.members import attributes_of, cells_of, functions_of, has_other_arguments, methods_of
 from deapx.fingerprint.origin import (

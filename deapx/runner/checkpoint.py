@@ -10,13 +10,13 @@ from typing import Any
 
 from deap import base
 
-from deapx.chance import exclusive
-from deapx.errors import StorageError
+from deapx.core.errors import StorageError
+from deapx.core.hookspecs import plugin_name
+from deapx.core.randomness import exclusive
 from deapx.fingerprint import describe, differences, digest
-from deapx.hookspecs import plugin_name
+from deapx.persistence.files import user_path, write_file
 from deapx.runner.snapshot import Snapshot, restore
 from deapx.runner.state import Run
-from deapx.storage import user_path, write_file
 
 FORMAT, VERSION = "deapx checkpoint", 1
 MAX_BYTES = 2**30

@@ -12,8 +12,8 @@ import cloudpickle
 import numpy as np
 from deap import creator, gp
 
-from deapx.chance import global_generators
-from deapx.encodings.base import Individual
+from deapx.core.protocols import Individual
+from deapx.core.randomness import global_generators
 from deapx.fingerprint import describe, digest
 
 _SEQUENCES: dict[str, Any] = {"tuple": tuple, "deque": deque}

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from operator import mul
 from typing import Any
 
-from deapx.encodings.base import Individual, Toolbox
+from deapx.core.errors import OptionError
+from deapx.core.messages import counted
+from deapx.core.protocols import Individual, Toolbox
 from deapx.engine.scorer import Scorer, bare_scorer, unwrapped
-from deapx.errors import OptionError
-from deapx.wording import counted
 
 
 class Evaluation:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from deapx.errors import check_count, check_number
+from deapx.core.errors import check_count, check_number
 
 if TYPE_CHECKING:
     from deapx.runner.state import Run

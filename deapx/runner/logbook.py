@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from deapx.encodings.base import Individual
+from deapx.core.protocols import Individual, traits_of
 from deapx.runner.state import Run
 
 COLUMNS = ["gen", "nevals", "evaluations", "best", "size"]
@@ -12,7 +12,7 @@ COLUMNS = ["gen", "nevals", "evaluations", "best", "size"]
 
 def size_function(run: Run) -> Callable[[Individual], int]:
     """The toolbox's `size`, or else an individual's length."""
-    return getattr(run.toolbox, "size", len if hasattr(run.best, "__len__") else lambda _: 1)
+    return traits_of(run.toolbox).size or (len if hasattr(run.best, "__len__") else lambda _: 1)
 
 
 def record_generation(run: Run, stats: Any) -> None:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from deapx.errors import PluginError, is_interrupt
+from deapx.core.errors import PluginError, is_interrupt
 from deapx.runner.checkpoint import Checkpoint
 from deapx.runner.limits import BudgetSpent
 from deapx.runner.logbook import record_generation

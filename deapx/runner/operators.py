@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 
-from deapx.encodings.base import Operator, Toolbox
+from deapx.core.errors import OptionError, check_count
+from deapx.core.messages import suggestion
+from deapx.core.protocols import Toolbox, traits_of
+from deapx.core.signatures import required_arguments
+from deapx.encodings.base import Operator
 from deapx.engine.scorer import unwrapped
-from deapx.errors import OptionError, check_count
 from deapx.runner.variation import Variation
-from deapx.signatures import required_arguments
-from deapx.wording import suggestion
 
 # What DEAP's operators take besides their parents.
 _SETTINGS = {"alpha", "eta", "expr", "indpb", "low", "mode", "mu", "pset", "sigma", "termpb", "up"}
@@ -18,11 +19,11 @@ def variations(
     toolbox: Toolbox, operators: Iterable[str] | Mapping[str, int] | None, only_mutations: bool, controller: object
 ) -> list[Variation]:
     """The operators of a run: those given, or else the toolbox's defaults and any others that the controller names."""
-    known = getattr(toolbox, "parents", {})
+    known = (traits := traits_of(toolbox)).parents
     if operators is None:
-        operators = [name for name in getattr(toolbox, "operators", ("mate", "mutate")) if hasattr(toolbox, name)]
+        operators = [name for name in traits.operators if hasattr(toolbox, name)]
         if only_mutations:
-            operators = [*getattr(toolbox, "mutations", (name for name in operators if name != "mate"))]
+            operators = [*(traits.mutations or (name for name in operators if name != "mate"))]
             if controller is not None and len(operators) < 2:  # give it something to choose from
                 operators += [name for name, parents in known.items() if parents == 1]
         named = getattr(controller, "named_operators", ())

@@ -4,12 +4,12 @@ import html
 from functools import cached_property
 from typing import Any
 
-from deapx.display import html_table, text_table
+from deapx.core.display import html_table, text_table
+from deapx.core.errors import OptionError
+from deapx.core.messages import counted, printable
 from deapx.encodings.base import as_text
-from deapx.errors import OptionError
 from deapx.runner.logbook import size_function
 from deapx.runner.state import Run
-from deapx.wording import counted, printable
 
 
 class Result:

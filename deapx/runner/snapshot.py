@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from deap import tools
 
-from deapx.errors import StorageError
-from deapx.hookspecs import plugin_name
+from deapx.core.errors import StorageError
+from deapx.core.hookspecs import plugin_name
 from deapx.runner.codec import Codec, set_state, state_of
 from deapx.runner.state import Run
 

@@ -7,18 +7,19 @@ from typing import Any
 
 from deap import base
 
-from deapx.chance import exclusive
-from deapx.encodings.base import Individual, Toolbox, as_text
+from deapx.core.errors import OptionError, check_count
+from deapx.core.messages import suggestion
+from deapx.core.protocols import Individual, Toolbox, traits_of
+from deapx.core.randomness import exclusive
+from deapx.core.registry import default_registry
+from deapx.encodings.base import as_text
 from deapx.engine.threads import using_threads
-from deapx.errors import OptionError, check_count
-from deapx.registry import default_registry
 from deapx.runner.limits import Limits
 from deapx.runner.logbook import COLUMNS
 from deapx.runner.loop import drive
 from deapx.runner.operators import variations
 from deapx.runner.result import Result
 from deapx.runner.state import Run
-from deapx.wording import suggestion
 
 
 def run(
@@ -116,7 +117,7 @@ def _starting_individual(toolbox: Toolbox, program: str | Individual) -> Individ
             raise OptionError(f"initial takes programs as text, or individuals with a fitness, not {program!r:.80}.")
         individual = toolbox.clone(program)
         # Its fitness may have been earned on another problem, and even in the other direction.
-        individual.fitness = getattr(toolbox, "fitness", type(individual.fitness))()
+        individual.fitness = (traits_of(toolbox).fitness or type(individual.fitness))()
         return individual
     if not hasattr(toolbox, "parse"):
         raise OptionError("This toolbox has no `parse` to read a program with. Give individuals in `initial`.")

@@ -10,15 +10,15 @@ from typing import Any, Generic, TypeVar, cast
 
 from deap import tools
 
-from deapx.encodings.base import Individual, Toolbox
+from deapx.core.errors import OptionError, PluginError
+from deapx.core.hookspecs import caller, connect, plugin_name
+from deapx.core.messages import suggestion
+from deapx.core.protocols import Individual, Toolbox, traits_of
 from deapx.encodings.selection import fittest, ranks, select_tournament, tournaments
-from deapx.errors import OptionError, PluginError
-from deapx.hookspecs import caller, connect, plugin_name
 from deapx.runner.evaluation import Evaluation
 from deapx.runner.limits import BudgetSpent, Limits
-from deapx.runner.odds import Odds
+from deapx.runner.probabilities import OperatorProbabilities
 from deapx.runner.variation import Birth, Variation
-from deapx.wording import suggestion
 
 Value = TypeVar("Value")
 INF = math.inf
@@ -74,7 +74,7 @@ class Run:
         block: int | None = None,
         halloffame: Any = None,
     ) -> None:
-        self.toolbox, self.problem = toolbox, getattr(toolbox, "problem", None)
+        self.toolbox, self.problem = toolbox, traits_of(toolbox).problem
         self.limits, self.controller, self.plugins, self.halloffame = limits, controller, plugins, halloffame
         self.operators = tuple(variation.name for variation in variations)
         self.parents = {variation.name: variation.parents for variation in variations}
@@ -89,7 +89,7 @@ class Run:
         # What follows is for the runner alone.
         everyone = [*([] if controller is None else [controller]), *plugins]
         self.hooks = connect(everyone).hook
-        self.odds, self.evaluation = Odds(self.operators), Evaluation(toolbox)
+        self.odds, self.evaluation = OperatorProbabilities(self.operators), Evaluation(toolbox)
         self.started, self.next_uid = time.perf_counter(), 0
         self.columns: dict[str, Any] = {}
         self.newcomers: list[Individual] = []  # this generation's, kept only for a hall of fame
@@ -253,11 +253,11 @@ class Run:
 
         This needs `toolbox.prune(individual, position)`, which gives a new individual, or None past the last part.
         """
-        if not hasattr(self.toolbox, "prune"):
+        if (prune := traits_of(self.toolbox).prune) is None:
             return population
         [place], position = fittest(ranks(population), 1), 0
         best = population[place]
-        while (smaller := self.toolbox.prune(best, position)) is not None:
+        while (smaller := prune(best, position)) is not None:
             smaller.fitness = type(best.fitness)()
             self.evaluate([smaller])
             if self.cost(smaller) <= self.cost(best):

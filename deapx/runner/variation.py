@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from itertools import repeat
 from typing import Any
 
-from deapx.encodings.base import Individual, Operator, Toolbox, clone, same_genes
+from deapx.core.errors import OptionError
+from deapx.core.messages import counted
+from deapx.core.protocols import Individual, Toolbox
+from deapx.encodings.base import Operator, clone, same_genes
 from deapx.engine.scorer import unwrapped
-from deapx.errors import OptionError
-from deapx.wording import counted
 
 
 class Birth:

@@ -1,6 +1,6 @@
 """Many runs: execute, store, compare and report them."""
 
-from deapx.study.campaign import RunsFailed, compare
+from deapx.study.compare import RunsFailed, compare
 from deapx.study.results import Study
 
 __all__ = ["RunsFailed", "Study", "compare"]

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from deapx.errors import OptionError, check_choice
+from deapx.core.errors import OptionError, check_choice
 from deapx.study.plan import SETTINGS
 
 _KEYS = ("problems", "methods", "seeds", "out", "jobs", "scheduler", *SETTINGS)

@@ -10,8 +10,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
+from deapx.core.errors import OptionError
 from deapx.engine.table import Floats
-from deapx.errors import OptionError
 from deapx.study.axes import (
     INK,
     add_legend,

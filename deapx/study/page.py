@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 import numpy as np
 
+from deapx.core.messages import counted
 from deapx.study import markup, tables
 from deapx.study.statistics import as_costs
 from deapx.study.verdict import extent, packages, verdict
-from deapx.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

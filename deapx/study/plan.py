@@ -11,16 +11,16 @@ from typing import Any
 
 from deap import base
 
-from deapx.chance import exclusive
-from deapx.errors import OptionError, check_choice, check_count
+from deapx.core.errors import OptionError, check_choice, check_count
+from deapx.core.hookspecs import connect
+from deapx.core.randomness import exclusive
+from deapx.core.registry import default_registry
+from deapx.core.specs import parse_spec
 from deapx.fingerprint import describe, digest
-from deapx.hookspecs import connect
-from deapx.registry import default_registry
+from deapx.persistence.serialization import pack, unpacked
 from deapx.runner.limits import DEFAULT_EVALUATIONS, Limits
 from deapx.runner.operators import operator_names
 from deapx.runner.start import plugin_list
-from deapx.specs import parse_spec
-from deapx.study.shipping import pack, unpacked
 
 PARTS = ("algorithm", "encoding", "controller")
 BUDGETS = ("evaluations", "generations", "seconds")

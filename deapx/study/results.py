@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from deapx.errors import StorageError, check_choice
-from deapx.storage import write_file
+from deapx.core.errors import StorageError, check_choice
+from deapx.persistence.files import write_file
 from deapx.study.store import MANIFEST, Entry, Store
 
 if TYPE_CHECKING:

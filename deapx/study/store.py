@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 from msgspec import Meta, ValidationError, convert
 
-from deapx.errors import StorageError
+from deapx.core.errors import StorageError
 from deapx.fingerprint import differences
-from deapx.storage import user_path, write_file
+from deapx.persistence.files import user_path, write_file
 
 if TYPE_CHECKING:
     from deapx.study.plan import Setup

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from deapx.display import as_csv
-from deapx.storage import write_file
+from deapx.core.display import as_csv
+from deapx.core.messages import counted
+from deapx.persistence.files import write_file
 from deapx.study.markup import Table, latex
 from deapx.study.statistics import ALPHA
-from deapx.wording import counted
 
 if TYPE_CHECKING:
     from deapx.study.results import Study

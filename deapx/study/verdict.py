@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from deapx.core.messages import counted, enumerated
 from deapx.study.statistics import ALPHA, Samples
 from deapx.study.tables import BASELINES, ROWS, number
-from deapx.wording import counted, enumerated
 
 if TYPE_CHECKING:
     from deapx.study.results import Study

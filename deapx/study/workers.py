@@ -14,8 +14,9 @@ from typing import Any
 
 from joblib.externals import loky
 
-from deapx.errors import DeapxError, OptionError, check_count
-from deapx.study.trial import Record, failure, perform
+from deapx.core.errors import DeapxError, OptionError, check_count
+from deapx.study.record import Record
+from deapx.study.trial import failure, perform
 
 Task = tuple[bytes, int]
 """A set-up's package and a seed."""

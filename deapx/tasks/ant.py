@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from deap import gp
 
+from deapx.core.errors import OptionError, ProgramError, check_count
 from deapx.engine import kernels
 from deapx.engine.language import Language
 from deapx.engine.layout import IF_FOOD, LEFT, MOVE, RIGHT, SEQUENCE
 from deapx.engine.scorer import Objective, Values
-from deapx.errors import OptionError, ProgramError, check_count
 from deapx.tasks.problem import Model, Problem
 
 Routine = Callable[[Any], None]

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from deapx.core.errors import DataError
 from deapx.engine.table import Floats
-from deapx.errors import DataError
 
 _LARGEST_TARGET = 1e150  # its square must be finite
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from deapx.core.errors import DataError, OptionError, check_flag
 from deapx.engine.language import Language
 from deapx.engine.scorer import Objective
 from deapx.engine.table import Floats, Table
-from deapx.errors import DataError, OptionError, check_flag
 from deapx.tasks.arrays import Rows, number_classes
 from deapx.tasks.fitting import SingleError
 from deapx.tasks.mahalanobis import ClusterAccuracy, Clusters

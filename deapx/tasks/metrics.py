@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from deapx.core.errors import check_choice
 from deapx.engine.table import Floats
-from deapx.errors import check_choice
 from deapx.tasks.arrays import Rows
 
 Metric = Callable[..., float]

@@ -1,5 +1,6 @@
 """What every problem has, and what problems on rows of data share."""
 
+import dataclasses
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -8,12 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from deapx.encodings.base import Fitness, Individual, Maximised, Minimised, Toolbox
+from deapx.core.errors import DataError, OptionError
+from deapx.core.protocols import Individual, Toolbox
+from deapx.core.registry import default_registry
+from deapx.encodings.base import Fitness, Maximised, Minimised
 from deapx.engine.language import Language
 from deapx.engine.scorer import Objective, Scorer
 from deapx.engine.table import Floats
-from deapx.errors import DataError, OptionError
-from deapx.registry import default_registry
 from deapx.tasks.arrays import Rows, as_inputs, as_rows, column_names
 from deapx.tasks.symbols import Primitive, check_constants, primitive_set
 
@@ -106,7 +108,7 @@ class Problem:
         toolbox.register("evaluate", scorer)
         toolbox.register("map", scorer.map)
         toolbox.register("model", _model, self, language, scorer)
-        toolbox.problem, toolbox.pset = self, language.pset
+        toolbox.traits, toolbox.pset = dataclasses.replace(toolbox.traits, problem=self), language.pset
         return toolbox
 
 

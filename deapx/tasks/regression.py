@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from deapx.core.errors import check_flag
 from deapx.engine.language import Language
 from deapx.engine.scorer import Objective
 from deapx.engine.table import Floats
-from deapx.errors import check_flag
 from deapx.tasks.arrays import Rows
 from deapx.tasks.fitting import LinearModelError, SingleError
 from deapx.tasks.metrics import Metric, find_metric, measure

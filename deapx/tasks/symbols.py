@@ -1,7 +1,6 @@
 """Primitive sets from a list of names and functions."""
 
 import keyword
-import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,11 +8,12 @@ from typing import Any
 import numpy as np
 from deap import gp
 
+from deapx.core.errors import OptionError, check_number
+from deapx.core.messages import suggestion
+from deapx.core.randomness import generator
+from deapx.core.signatures import required_arguments
 from deapx.engine.formula import is_identifier
 from deapx.engine.primitives import BY_NAME, arity_if_known
-from deapx.errors import OptionError, check_number
-from deapx.signatures import required_arguments
-from deapx.wording import suggestion
 
 Primitive = str | Callable[..., Any] | tuple[Callable[..., Any], int]
 """A built-in name, a function, or a function with its arity."""
@@ -23,13 +23,13 @@ _CONSTANT = "constant"
 
 @dataclass(frozen=True)
 class Uniform:
-    """Draws from the global generator, also after pickling. A `partial` of `random.uniform` would take a copy along."""
+    """Draws from the run's generator, also after pickling. A `partial` of `random.uniform` would take a copy along."""
 
     low: float
     high: float
 
     def __call__(self) -> float:
-        return self.low + (self.high - self.low) * random.random()
+        return self.low + (self.high - self.low) * generator().random()
 
 
 def check_constants(constants: Any) -> tuple[float, float] | None:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from deapx.errors import check_choice
+from deapx.core.errors import check_choice
 from deapx.tasks.classification import Classification
 from deapx.tasks.problem import DataProblem
 from deapx.tasks.regression import ARITHMETIC, Regression

@@ -82,7 +82,7 @@ def tall_tree(height):
 
     def work():
         tree = toolbox.parse("a" + "*b-a" * (height // 2))
-        for alias, parents in toolbox.parents.items():
+        for alias, parents in toolbox.traits.parents.items():
             toolbox.evaluate(getattr(toolbox, alias)(*map(toolbox.clone, [tree] * parents))[0])
         assert isinstance(tree, gp.PrimitiveTree) and toolbox.model(tree).formula
 

@@ -3,7 +3,7 @@ import typer
 from typer.testing import CliRunner
 
 from deapx.cli.grammar import grammar
-from deapx.errors import GrammarError, OptionError
+from deapx.core.errors import GrammarError, OptionError
 
 app = typer.Typer()
 app.command()(grammar)

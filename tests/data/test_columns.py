@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deapx.core.errors import DataError, StorageError
 from deapx.data.columns import Columns
 from deapx.data.target import features_and_target
 from deapx.engine.code import constant
-from deapx.errors import DataError, StorageError
 from deapx.estimators import modelfile
 
 TRAINING = pd.DataFrame(

@@ -11,8 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import platformdirs
 import pytest
 
+from deapx.core.errors import DataError, OptionError
 from deapx.data.remote import RemoteFile, RemoteTable
-from deapx.errors import DataError, OptionError
 
 CONTENT = b'"row";"a ";"b";"y"\r\n1;0.5;2;7\r\n2;1.5;3;8\r\n'
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deapx.core.errors import DataError, OptionError
 from deapx.data.splitting import split, split_rows
-from deapx.errors import DataError, OptionError
 
 from toys import generator_states
 

@@ -12,10 +12,10 @@ import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deapx.core.errors import DataError, OptionError
 from deapx.data import grid
 from deapx.data.tables import read_table
 from deapx.data.target import features_and_target
-from deapx.errors import DataError, OptionError
 
 CLEAN = "site,température,mass\nZürich,12.5,1250\nGenève,-3.25,980\nZürich,7.0,15300\nBern,0.125,1100\n"
 VALUES = {

@@ -66,7 +66,7 @@ def test_children_are_well_typed_within_limits_and_their_code_is_their_own(make,
     toolbox, fresh = deapx.tree_toolbox(pset, max_height=6, max_size=40), Language(pset)
     trees = toolbox.population(n=2)
     for alias in SIX * 3:
-        before, count = [list(tree) for tree in trees], toolbox.parents[alias]
+        before, count = [list(tree) for tree in trees], toolbox.traits.parents[alias]
         children = getattr(toolbox, alias).func.children(*trees[:count])
         assert [list(tree) for tree in trees] == before
         for place, child in enumerate(children):
@@ -82,7 +82,7 @@ def test_children_are_well_typed_within_limits_and_their_code_is_their_own(make,
 def test_our_operators_do_the_same_in_place_on_a_users_own_trees(alias, seed):
     random.seed(seed)
     toolbox = deapx.tree_toolbox(arithmetic())
-    ours, state = toolbox.population(n=toolbox.parents[alias]), random.getstate()
+    ours, state = toolbox.population(n=toolbox.traits.parents[alias]), random.getstate()
     expected = getattr(toolbox, alias).func.child(*ours)
     random.setstate(state)
     theirs = [creator.MinTree(tree) for tree in ours]

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deapx.core.errors import ProgramError
 from deapx.engine import code
 from deapx.engine.code import Op, constant, symbol
 from deapx.engine.expression import MAX_LENGTH, MAX_NESTING, Parser, ProgramTooLarge
 from deapx.engine.primitives import BY_NAME
-from deapx.errors import ProgramError
 
 VOCABULARY = {name: symbol(builtin.opcode, builtin.arity) for name, builtin in BY_NAME.items()} | {
     "größe": symbol(Op.COLUMN, 0, 1),

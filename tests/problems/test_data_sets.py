@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import deapx
-from deapx.registry import default_registry
+from deapx.core.registry import default_registry
 
 PRESPLIT = ["dow", "tower", "housing"]
 REGRESSION = ["f50", "admission", "concrete", "wine"]

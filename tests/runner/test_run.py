@@ -208,7 +208,7 @@ pset.addPrimitive(operator.lt, [float, float], bool)
 pset.addPrimitive(numpy.where, [bool, float, float], float)
 toolbox = deapx.tree_toolbox(pset)
 toolbox.register("evaluate", deapx.Evaluator(pset, [[1, 2], [4, 3], [0, 9]], [2, 4, 7]))
-result = deapx.run(toolbox, "generational:population=20", operators=list(toolbox.parents), generations=9, seed=1)
+result = deapx.run(toolbox, "generational:population=20", operators=list(toolbox.traits.parents), generations=9, seed=1)
 print(*result.population)
 """
 

@@ -17,7 +17,7 @@ from deap import base, creator, gp, tools
 from pandas.testing import assert_frame_equal
 
 import deapx
-from deapx.errors import OptionError, StorageError
+from deapx.core.errors import OptionError, StorageError
 from deapx.study import RunsFailed, Study, compare, trial, workers
 from deapx_plugins import Pop
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from matplotlib.figure import Figure
 
-from deapx.errors import OptionError
+from deapx.core.errors import OptionError
 from deapx.study import markup, tables
 
 NASTY = ["<script>alert(1)</script>", "=1+1", "_a $\\b$ & 5% [red]|x"]

@@ -12,9 +12,9 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import deapx
+from deapx.persistence.serialization import pack
 from deapx.study import compare, trial
 from deapx.study.plan import NamedProblem
-from deapx.study.shipping import pack
 
 from toys import numbers
 

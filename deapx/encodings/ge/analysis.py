@@ -3,8 +3,8 @@
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 
+from deapx.core.errors import GrammarError
 from deapx.encodings.ge.bnf import Alternative, Rule
-from deapx.errors import GrammarError
 
 _HUGE = 2**40
 """Sizes can double with every rule. They stop here, far past every limit."""

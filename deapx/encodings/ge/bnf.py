@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from deapx.errors import GrammarError
-from deapx.wording import suggestion
+from deapx.core.errors import GrammarError
+from deapx.core.messages import suggestion
 
 MAX_CHARACTERS = 5_000_000
 MAX_TOKENS = 1_500_000

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from deapx.chance import exclusive
+from deapx.core.errors import GrammarError
+from deapx.core.randomness import exclusive
 from deapx.engine import code
-from deapx.errors import GrammarError
 
 if TYPE_CHECKING:
     from deapx.engine.language import Language

@@ -8,15 +8,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from deapx.encodings.base import Individual, Maximised, Minimised, Operator, Toolbox, new_toolbox
+from deapx.core.errors import OptionError, check_choice, check_count, check_flag, check_number
+from deapx.core.messages import suggestion
+from deapx.core.protocols import Individual, Toolbox
+from deapx.encodings.base import Maximised, Minimised, Operator, new_toolbox
 from deapx.encodings.ge.derived import derive_grammar
 from deapx.encodings.ge.genome import Mapper
 from deapx.encodings.ge.grammar import MAX_PHENOTYPE, Grammar, GrammarFile
 from deapx.encodings.ge.initialisers import MAX_CODONS, METHODS, Initialiser
 from deapx.encodings.ge.operators import Mutation, OnePointCrossover, SubtreeCrossover, SubtreeMutation
-from deapx.encodings.ge.species import ExpressionSpecies, TextSpecies
-from deapx.errors import OptionError, check_choice, check_count, check_flag, check_number
-from deapx.wording import suggestion
+from deapx.encodings.ge.representation import ExpressionGenomes, TextGenomes
 
 if TYPE_CHECKING:
     from deapx.engine.language import Language
@@ -109,7 +110,7 @@ class GE:
         source = _given(self.grammar, grammar)
         ranges = {"dataset_n_vars": language.columns, **language.ranges}
         initialiser = self._initialiser(_read(derive_grammar(language) if source is None else source, ranges))
-        return self._toolbox(ExpressionSpecies(initialiser, language.parser()), fitness)
+        return self._toolbox(ExpressionGenomes(initialiser, language.parser()), fitness)
 
     def text_toolbox(self, evaluate: Callable[[str], Any], maximise: bool = False) -> Toolbox:
         """A whole toolbox for any language. `evaluate` takes a phenotype and gives a number.
@@ -120,9 +121,11 @@ class GE:
             raise OptionError("text_toolbox needs a grammar: GE(grammar=...).text_toolbox(evaluate).")
         if not callable(evaluate):
             raise OptionError(f"evaluate must be a function of the phenotype, not {evaluate!r}.")
-        species = TextSpecies(self._initialiser(_read(self.grammar, {})))
-        toolbox = self._toolbox(species, Maximised if check_flag("maximise", maximise) else Minimised)
-        toolbox.register("evaluate", _evaluate_text, species.mapper, evaluate, -math.inf if maximise else math.inf)
+        representation = TextGenomes(self._initialiser(_read(self.grammar, {})))
+        toolbox = self._toolbox(representation, Maximised if check_flag("maximise", maximise) else Minimised)
+        toolbox.register(
+            "evaluate", _evaluate_text, representation.mapper, evaluate, -math.inf if maximise else math.inf
+        )
         return toolbox
 
     def _initialiser(self, grammar: Grammar) -> Initialiser:
@@ -150,15 +153,15 @@ class GE:
         length = int(self.length or min(max(200, 2 * smallest), MAX_CODONS))
         return Initialiser(mapper, method, int(least), int(most), float(_given(self.tail, 0.5)), expansions, length)
 
-    def _toolbox(self, species: TextSpecies, fitness: type) -> Toolbox:
-        mapper, longest = species.mapper, int(self.max_length or 10_000)
+    def _toolbox(self, representation: TextGenomes, fitness: type) -> Toolbox:
+        mapper, longest = representation.mapper, int(self.max_length or 10_000)
         operators: dict[str, Operator] = {
             "mate": OnePointCrossover(mapper, longest),
             "mutate": Mutation(mapper, longest, int(self.min_mutations or 0), bool(self.mutate_tail)),
             "subtree_mate": SubtreeCrossover(mapper, longest),
             "subtree_mutate": SubtreeMutation(mapper, longest, max(self.max_depth or 5, mapper.grammar.min_depth) - 1),
         }
-        toolbox = new_toolbox(species, fitness, operators, ("mate", "mutate"), ("mutate",))
+        toolbox = new_toolbox(representation, fitness, operators, ("mate", "mutate"), ("mutate",))
         toolbox.phenotype, toolbox.grammar = mapper.phenotype, mapper.grammar
         return toolbox
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from deapx.encodings.base import Individual, copy_attributes
+from deapx.core.errors import ProgramError
+from deapx.core.protocols import Individual
+from deapx.encodings.base import copy_attributes
 from deapx.encodings.ge.grammar import Grammar, pack
-from deapx.errors import ProgramError
 
 CODON = array("Q").itemsize
 Mapping = tuple[bytes, bytes | None, int]

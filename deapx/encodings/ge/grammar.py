@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from deapx.core.errors import GrammarError, OptionError, ProgramError, check_count, check_flag
 from deapx.encodings.ge.analysis import Analysis
 from deapx.encodings.ge.bnf import MAX_CHARACTERS, read_rules
 from deapx.engine import kernels
-from deapx.errors import GrammarError, OptionError, ProgramError, check_count, check_flag
-from deapx.storage import user_path
+from deapx.persistence.files import user_path
 
 DEPTH_LIMIT = 90
 MAX_PHENOTYPE = 10_000_000

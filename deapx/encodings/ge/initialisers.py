@@ -1,15 +1,15 @@
 """Initial populations: sensible (Ryan and Azad 2003), full, PI-grow (Fagan et al. 2016), PTC2 (Luke 2000), random."""
 
-import random
 from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
 
+from deapx.core.errors import OptionError
+from deapx.core.randomness import generator
 from deapx.encodings.ge.genome import Genome, Mapper
 from deapx.encodings.ge.grammar import MAX_PHENOTYPE, ROOMS
 from deapx.engine import kernels
-from deapx.errors import OptionError
 
 METHODS = ("sensible", "full", "pi_grow", "ptc2", "random")
 MAX_CODONS = ROOMS[-2]
@@ -20,7 +20,7 @@ _PATIENCE = 1000
 
 def grow(mapper: Mapper, rule: int, method: int, height: int, target: int = 0, tail: float = 0.0) -> bytes | None:
     """The genes of a random derivation of the rule at this address, or None if it is too large."""
-    seed, table = random.getrandbits(63), mapper.grammar.table
+    seed, table = generator().getrandbits(63), mapper.grammar.table
     for room in ROOMS[:-1]:
         genes, fits = kernels.growth.grow(
             table, rule, method, height, target, mapper.eager, mapper.codon_size, tail, seed, room
@@ -31,7 +31,7 @@ def grow(mapper: Mapper, rule: int, method: int, height: int, target: int = 0, t
 
 
 def random_genes(mapper: Mapper, length: int) -> bytes:
-    return (np.frombuffer(random.randbytes(8 * length), np.uint64) % np.uint64(mapper.codon_size)).tobytes()
+    return (np.frombuffer(generator().randbytes(8 * length), np.uint64) % np.uint64(mapper.codon_size)).tobytes()
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Initialiser:
         )
         depths = range(self.max_depth if self.method == "ptc2" else self.min_depth, self.max_depth + 1)
         # Dealing from a random start gives equal shares even to those who ask for one individual at a time.
-        start = random.randrange(len(ways) * len(depths))
+        start = generator().randrange(len(ways) * len(depths))
         population, codons = [], 0
         for turn in range(start, start + count):
             population.append(self._grown(ways[turn % len(ways)], depths[turn // len(ways) % len(depths)]))
@@ -66,7 +66,7 @@ class Initialiser:
 
     def _grown(self, way: int, depth: int) -> Genome:
         least = self.mapper.grammar.analysis.sizes[0]
-        target = random.randint(least, self.max_expansions) if self.method == "ptc2" else 0
+        target = generator().randint(least, self.max_expansions) if self.method == "ptc2" else 0
         genes = grow(self.mapper, 0, way, depth - 1, target, self.tail)
         if genes is None:
             raise self._too_large(f"An initial genome has more than {MAX_CODONS:,} codons or expansions")

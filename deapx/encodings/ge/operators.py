@@ -1,13 +1,14 @@
 """Variation of genomes: on the codons themselves, and on the subtrees of their derivations."""
 
-import random
 from array import array
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from deapx.encodings.base import Individual, Operator
+from deapx.core.protocols import Individual
+from deapx.core.randomness import generator
+from deapx.encodings.base import Operator
 from deapx.encodings.ge.genome import CODON, Genome, Mapper
 from deapx.encodings.ge.initialisers import grow
 from deapx.engine import kernels
@@ -44,7 +45,7 @@ class Mutation(_GenomeOperator):
         mapper = self.mapper
         genes, text, used = mapper.mapping(parent)
         genes, changed = kernels.mutation.mutate(
-            genes, used, self.least, self.tail, mapper.codon_size, random.getrandbits(63)
+            genes, used, self.least, self.tail, mapper.codon_size, generator().getrandbits(63)
         )
         return mapper.genome(genes) if changed else mapper.genome(genes, (genes, text, used))
 
@@ -66,7 +67,7 @@ class OnePointCrossover(_GenomeOperator):
     def _cut(self, parent: Individual) -> tuple[bytes, int]:
         genes, _, used = self.mapper.mapping(parent)
         length = len(parent)
-        return genes, CODON * (1 + int(random.random() * (used if used < length else length)))
+        return genes, CODON * (1 + int(generator().random() * (used if used < length else length)))
 
 
 class _Derivation:
@@ -88,7 +89,7 @@ class _Derivation:
 
 
 def _any(rows: Any) -> list[int]:
-    row: list[int] = rows[random.randrange(len(rows))].tolist()
+    row: list[int] = rows[generator().randrange(len(rows))].tolist()
     return row
 
 
@@ -113,7 +114,7 @@ class SubtreeCrossover(_SubtreeOperator):
         shared = [row for row in one.subtrees.tolist() if row[0] in rules]
         if not shared:
             return None, None
-        here = random.choice(shared)
+        here = generator().choice(shared)
         there = _any(two.subtrees[two.subtrees[:, 0] == here[0]])
         return self._graft(one, here, two.part(there)), self._graft(two, there, one.part(here))
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from deapx.chance import exclusive
+from deapx.core.errors import OptionError
+from deapx.core.messages import counted, printable
+from deapx.core.randomness import exclusive
 from deapx.encodings.ge.encoding import GE
 from deapx.encodings.ge.grammar import Grammar
-from deapx.errors import OptionError
-from deapx.wording import counted, printable
 
 _WIDTH = 200
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
+from deapx.core.errors import ProgramError
 from deapx.encodings.ge.bnf import Alternative
 from deapx.encodings.ge.grammar import Grammar
-from deapx.errors import ProgramError
 
 MAX_STEPS = 2_000_000
 """Time grows with the cube of the length if the grammar is ambiguous."""

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from deapx.encodings.base import Operator, Toolbox, new_toolbox
+from deapx.core.errors import check_count, check_flag
+from deapx.core.protocols import Toolbox
+from deapx.encodings.base import Operator, new_toolbox
 from deapx.encodings.multitree.operators import (
     AddDimension,
     CrossTrees,
@@ -12,13 +14,12 @@ from deapx.encodings.multitree.operators import (
     SwapDimensions,
     without_dimension,
 )
-from deapx.encodings.multitree.species import MultiTrees
+from deapx.encodings.multitree.representation import MultiTrees
 from deapx.encodings.tree.encoding import MAX_INITIAL_HEIGHT
 from deapx.encodings.tree.operators import OPERATORS
-from deapx.encodings.tree.species import Trees
+from deapx.encodings.tree.representation import Trees
 from deapx.engine.code import MAX_NODES
 from deapx.engine.language import Language
-from deapx.errors import check_count, check_flag
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,19 +44,17 @@ class M3GP:
 
     def toolbox(self, language: Language, fitness: type, grammar: str | None = None) -> Toolbox:
         trees = Trees(language, self.max_height, self.max_size, (self.initial_height, self.initial_height))
-        species = MultiTrees(trees, self.max_dimensions)
+        representation = MultiTrees(trees, self.max_dimensions)
         operators: dict[str, Operator] = {
             alias: (MutateTree if operator.parents == 1 else CrossTrees)(operator(trees))
             for alias, operator in OPERATORS.items()
         }
         operators |= {
             "swap_dimensions": SwapDimensions(),
-            "add_dimension": AddDimension(species),
+            "add_dimension": AddDimension(representation),
             "remove_dimension": RemoveDimension(),
         }
         defaults = "mate", "mutate", "swap_dimensions", "add_dimension", "remove_dimension"
         mutations = [alias for alias in defaults if operators[alias].parents == 1]
-        toolbox = new_toolbox(species, fitness, operators, defaults, mutations)
-        if self.prune:
-            toolbox.register("prune", without_dimension)
-        return toolbox
+        prune = without_dimension if self.prune else None
+        return new_toolbox(representation, fitness, operators, defaults, mutations, prune=prune)

@@ -2,22 +2,22 @@
 
 from bisect import bisect
 from itertools import accumulate
-from random import random
 
+from deapx.core.randomness import generator
 from deapx.encodings.base import Operator, clone
-from deapx.encodings.multitree.species import MultiTree, MultiTrees
+from deapx.encodings.multitree.representation import MultiTree, MultiTrees
 from deapx.encodings.tree.individual import Tree
 from deapx.encodings.tree.operators import GROWN_HEIGHT, TreeOperator
 
 
 def _any_dimension(individual: MultiTree) -> int:
-    return int(random() * len(individual))
+    return int(generator().random() * len(individual))
 
 
 def _dimension_by_size(individual: MultiTree) -> int:
     """Drawing a tree by its size, and then one of its nodes, gives every node the same chance."""
     ends = list(accumulate(map(len, individual)))
-    return bisect(ends, random() * ends[-1])
+    return bisect(ends, generator().random() * ends[-1])
 
 
 def _with(individual: MultiTree, dimension: int, tree: Tree | None) -> MultiTree | None:
@@ -87,13 +87,13 @@ class SwapDimensions(MultiTreeOperator):
 class AddDimension(MultiTreeOperator):
     """Appends a grown tree."""
 
-    def __init__(self, species: MultiTrees) -> None:
-        self.species = species
+    def __init__(self, representation: MultiTrees) -> None:
+        self.representation = representation
 
     def child(self, individual: MultiTree) -> MultiTree | None:
-        if len(individual) >= self.species.max_dimensions:
+        if len(individual) >= self.representation.max_dimensions:
             return None
-        return MultiTree([*individual, self.species.trees.random_tree(GROWN_HEIGHT, full=False)])
+        return MultiTree([*individual, self.representation.trees.random_tree(GROWN_HEIGHT, full=False)])
 
 
 class RemoveDimension(MultiTreeOperator):

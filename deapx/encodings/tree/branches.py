@@ -1,13 +1,14 @@
 """Operators for individuals with automatically defined functions (ADFs), which are lists of trees."""
 
 import copy
-import random
+import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from deapx.encodings.base import Individual, Toolbox
-from deapx.errors import OptionError
-from deapx.signatures import parameters_of, required_arguments
+from deapx.core.errors import OptionError
+from deapx.core.protocols import Individual, Toolbox, traits_of
+from deapx.core.randomness import generator
+from deapx.core.signatures import parameters_of, required_arguments
 
 
 def vary_branches(toolbox: Toolbox, psets: Sequence[Any], operators: Sequence[str] = ("mate", "mutate")) -> None:
@@ -15,12 +16,13 @@ def vary_branches(toolbox: Toolbox, psets: Sequence[Any], operators: Sequence[st
 
     An operator that takes `pset` is given that of the branch. Decorate the operators, as with `gp.staticLimit`, first.
     """
+    parents = dict((traits := traits_of(toolbox)).parents)
     for alias in operators:
         operator = getattr(toolbox, alias)
         needed = [name for name in required_arguments(operator) if name != "pset"]
         toolbox.register(alias, _on_one_branch, operator, tuple(psets), "pset" in parameters_of(operator))
-        toolbox.parents = getattr(toolbox, "parents", {}) | {alias: len(needed)}
-    toolbox.size = _nodes
+        parents[alias] = len(needed)
+    toolbox.traits = dataclasses.replace(traits, parents=parents, size=_nodes)
 
 
 def _on_one_branch(
@@ -28,7 +30,7 @@ def _on_one_branch(
 ) -> tuple[Individual, ...]:
     if len(individuals[0]) != len(psets):
         raise OptionError(f"An individual has {len(individuals[0])} branches, but there are {len(psets)} psets.")
-    branch = random.randrange(len(psets))
+    branch = generator().randrange(len(psets))
     trees = [individual[branch] for individual in individuals]
     originals = list(map(copy.deepcopy, trees))
     children = operator(*trees, **({"pset": psets[branch]} if takes_pset else {}))

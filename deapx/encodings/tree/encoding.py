@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from deapx.encodings.base import Maximised, Minimised, Toolbox, new_toolbox
+from deapx.core.errors import check_count, check_flag
+from deapx.core.protocols import Toolbox
+from deapx.encodings.base import Maximised, Minimised, new_toolbox
 from deapx.encodings.tree.operators import OPERATORS
-from deapx.encodings.tree.species import Trees
+from deapx.encodings.tree.representation import Trees
 from deapx.engine.code import MAX_NODES
 from deapx.engine.language import Language
-from deapx.errors import check_count, check_flag
 
 MAX_INITIAL_HEIGHT = 16  # a full tree doubles with each level
 

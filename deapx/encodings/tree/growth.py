@@ -1,11 +1,11 @@
 """Random trees that respect a primitive set's types."""
 
 import math
-from random import random
 from typing import Any
 
+from deapx.core.errors import OptionError
+from deapx.core.randomness import generator
 from deapx.engine.language import Language
-from deapx.errors import OptionError
 
 # What may go in a place: a node with its word (or an ephemeral's class, with None), and the menus of its operands.
 Menu = list[tuple[Any, bytes | None, tuple["Menu", ...]]]
@@ -32,7 +32,7 @@ class Grower:
         menu = self._menus.get((kind, height, full)) or self._build(kind, height, full)
         if branch:
             menu = [choice for choice in menu if choice[2]] or menu
-        nodes, words, waiting = [], [], [menu]
+        nodes, words, waiting, random = [], [], [menu], generator().random
         while waiting:
             menu = waiting.pop()
             node, word, operands = menu[int(random() * len(menu))]

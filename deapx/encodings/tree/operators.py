@@ -3,18 +3,18 @@
 One that finds nothing to do, such as `shrink` on a lone leaf, gives a copy.
 """
 
-from random import random
 from typing import Any
 
+from deapx.core.randomness import generator
 from deapx.encodings.base import Operator
 from deapx.encodings.tree.individual import Tree
-from deapx.encodings.tree.species import Trees
+from deapx.encodings.tree.representation import Trees
 
 GROWN_HEIGHT = 4
 
 
 def _pick(choices: Any) -> Any:
-    return choices[int(random() * len(choices))]
+    return choices[int(generator().random() * len(choices))]
 
 
 class TreeOperator(Operator):
@@ -38,9 +38,9 @@ class SubtreeCrossover(TreeOperator):
     parents = 2
 
     def points(self, first: Any, second: Any) -> tuple[int, int] | None:
-        at = int(random() * len(first))
+        at = int(generator().random() * len(first))
         if not self.trees.typed:
-            return at, int(random() * len(second))
+            return at, int(generator().random() * len(second))
         wanted = self.trees.place_type(first, at)
         places = enumerate(zip(second, self.trees.place_types(second), strict=True))
         fitting = [i for i, (node, kind) in places if issubclass(node.ret, wanted) and issubclass(first[at].ret, kind)]
@@ -64,7 +64,7 @@ class SubtreeMutation(TreeOperator):
     """Replaces an evenly chosen subtree by a grown one of height at most 4."""
 
     def child(self, tree: Any) -> Tree | None:
-        at, trees = int(random() * len(tree)), self.trees
+        at, trees = int(generator().random() * len(tree)), self.trees
         nodes, code = trees.grow(trees.place_type(tree, at), GROWN_HEIGHT)
         return trees.graft(tree, at, nodes, code, 0)
 
@@ -83,7 +83,7 @@ class HomologousCrossover(TreeOperator):
         while i < len(first):
             alike = getattr(first[i], "args", None) == getattr(second[j], "args", None)
             end_i, end_j = (i + 1, j + 1) if alike else (self.trees.end(first, i), self.trees.end(second, j))
-            swap = random() < 0.5  # the parents of both ask for the same type, so either fits in both places
+            swap = generator().random() < 0.5  # both parents ask for the same type, so either fits in both places
             pieces[swap].append((first, i, end_i))
             pieces[not swap].append((second, j, end_j))
             i, j = end_i, end_j
@@ -100,7 +100,7 @@ class PointMutation(TreeOperator):
     """Gives an evenly chosen node another symbol that takes the same arguments. A constant may become a new one."""
 
     def child(self, tree: Any) -> Tree:
-        at, language = int(random() * len(tree)), self.trees.language
+        at, language = int(generator().random() * len(tree)), self.trees.language
         old, kind = tree[at], self.trees.place_type(tree, at)
         if old.arity:
             choices = [node for node in language.pset.primitives[kind] if node.args == old.args]
@@ -126,7 +126,7 @@ class SwapMutation(TreeOperator):
         is_chain = all(node.arity for node in tree[:-1])
         # Pairs are drawn until one fits. With types none may, so there is an end to the tries.
         for _ in range(0 if is_chain else 10 * size * (1 if kinds else size)):
-            i, j = sorted((int(random() * size), int(random() * size)))
+            i, j = sorted((int(generator().random() * size), int(generator().random() * size)))
             end_i = trees.end(tree, i)
             if j >= end_i and (not kinds or (issubclass(tree[i].ret, kinds[j]) and issubclass(tree[j].ret, kinds[i]))):
                 end_j = trees.end(tree, j)
@@ -141,7 +141,7 @@ class ShrinkMutation(TreeOperator):
     def child(self, tree: Any) -> Tree | None:
         if len(tree) == 1:
             return self.copy(tree)
-        while not tree[at := int(random() * len(tree))].arity:
+        while not tree[at := int(generator().random() * len(tree))].arity:
             pass
         trees = self.trees
         below: Any = range(at + 1, trees.end(tree, at))

@@ -12,7 +12,7 @@ import platformdirs
 from numba import types
 from numba.core import event
 
-from deapx.storage import can_write
+from deapx.persistence.files import can_write
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from deapx.core.messages import counted, enumerated
 from deapx.study.markup import Table
 from deapx.study.results import Study
 from deapx.study.statistics import ALPHA, Samples, rank_table
 from deapx.study.tables import ROWS
-from deapx.wording import counted, enumerated
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from deapx.core.messages import enumerated
 from deapx.study.markup import Table
 from deapx.study.papers.base import Claim, Experiment, Outcome, Paper, between, status
 from deapx.study.results import Study
 from deapx.study.statistics import ALPHA, holm, quantile
 from deapx.study.tables import number
-from deapx.wording import enumerated
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

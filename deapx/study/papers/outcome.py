@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from deapx.errors import check_choice
-from deapx.storage import user_path, write_file
+from deapx.core.errors import check_choice
+from deapx.core.messages import counted, enumerated
+from deapx.persistence.files import user_path, write_file
 from deapx.study import markup, page, tables, terminal
 from deapx.study.papers.base import CONFIRMED, CONTRADICTED, NOT_CONFIRMED, Claim, Experiment, Paper, all_pairs
 from deapx.study.papers.lahc import LAHC, LAHC_TREES
@@ -20,7 +21,6 @@ from deapx.study.results import Study
 from deapx.study.statistics import ALPHA
 from deapx.study.store import MANIFEST, read_versioned
 from deapx.study.verdict import extent, verdict
-from deapx.wording import counted, enumerated
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from deapx.errors import StorageError, check_choice
-from deapx.storage import user_path, write_file
-from deapx.study.campaign import complete
+from deapx.core.errors import StorageError, check_choice
+from deapx.persistence.files import user_path, write_file
+from deapx.study.compare import complete
 from deapx.study.papers.outcome import MARKER, PAPERS, Reproduction, folder_of
 from deapx.study.plan import Setup, check_seeds, plan
 from deapx.study.store import FORMAT, Store, read_versioned

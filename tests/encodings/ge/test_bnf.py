@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from deapx.core.errors import DeapxError, GrammarError, OptionError
 from deapx.encodings.ge import GE, Grammar, bnf
-from deapx.errors import DeapxError, GrammarError, OptionError
 
 
 def choices(text, **options):

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 from deap import algorithms, gp, tools
 
+from deapx.core.errors import GrammarError, OptionError, ProgramError
 from deapx.encodings.base import Minimised
 from deapx.encodings.ge import GE, Grammar
 from deapx.engine import code
 from deapx.engine.language import Language
-from deapx.errors import GrammarError, OptionError, ProgramError
 from deapx.fingerprint import describe
 
 from toys import generator_states

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deapx.core.errors import OptionError, ProgramError
 from deapx.encodings.ge import GE, Grammar
-from deapx.errors import OptionError, ProgramError
 
 
 def test_maps_as_ponyge2_does(shared, peers_grammars):

@@ -3,8 +3,8 @@ from collections import Counter
 
 import pytest
 
+from deapx.core.errors import OptionError
 from deapx.encodings.ge import GE, Grammar
-from deapx.errors import OptionError
 
 BINARY = Grammar("<e> ::= (<e><e>) | x")
 

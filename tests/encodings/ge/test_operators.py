@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from deap import tools
 
+from deapx.core.errors import ProgramError
 from deapx.encodings.ge import GE, Genome, Grammar
-from deapx.errors import ProgramError
 
 BITS = Grammar("<s> ::= " + "<b>" * 10 + "\n<b> ::= 0|1")
 
@@ -67,7 +67,7 @@ def test_every_way_of_calling_agrees(arithmetic, oracle, alias, options):
     operator = getattr(toolbox, alias)
     pool = toolbox.population(30) + [toolbox.load(random.choices(range(60), k=k % 6)) for k in range(30)]
     for seed in range(300):
-        parents = random.sample(pool, toolbox.parents[alias])
+        parents = random.sample(pool, toolbox.traits.parents[alias])
         before = [list(parent) for parent in parents]
         random.seed(seed)
         child = operator.func.child(*parents)

@@ -1,7 +1,7 @@
 import pytest
 
 import deapx
-from deapx.specs import parse_spec
+from deapx.core.specs import parse_spec
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,18 @@ import gc
 import random
 import threading
 from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 
 _TURN = threading.RLock()
 _YOUNG_OBJECTS = 50_000
+_GLOBAL: random.Random = random.uniform.__self__  # type: ignore[attr-defined]
+_GENERATOR = ContextVar("generator", default=_GLOBAL)
+
+generator = _GENERATOR.get
+"""`generator()` is `run.random` during a run, and otherwise the generator behind the global `random`."""
 
 
 @contextlib.contextmanager

@@ -2,10 +2,10 @@
 
 from typing import Any, Self
 
+from deapx.core.errors import ProgramError
 from deapx.encodings.base import clone, copy_attributes
 from deapx.encodings.tree.individual import Tree
-from deapx.encodings.tree.species import Trees
-from deapx.errors import ProgramError
+from deapx.encodings.tree.representation import Trees
 
 
 class MultiTree(list[Tree]):

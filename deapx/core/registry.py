@@ -14,11 +14,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from deapx.errors import OptionError, PluginError, check_choice
-from deapx.hookspecs import connect
-from deapx.specs import is_table, parse_spec
-from deapx.storage import user_path
-from deapx.wording import suggestion
+from deapx.core.errors import OptionError, PluginError, check_choice
+from deapx.core.hookspecs import connect
+from deapx.core.messages import suggestion
+from deapx.core.specs import is_table, parse_spec
 
 KINDS = ("problem", "algorithm", "encoding", "controller")
 Factory = Callable[..., Any]
@@ -130,7 +129,7 @@ def default_registry() -> Registry:
 
 
 def _from_file(file: str, name: str) -> Factory:
-    path = user_path(file).absolute()
+    path = Path(os.path.expanduser(file)).absolute()
     if not os.path.isfile(path):
         raise OptionError(f"There is no file {file[:200]} to take {name} from.")
     module = _module(path, path.read_bytes())

@@ -1,18 +1,18 @@
 """Genomes whose phenotypes are any text, and genomes whose phenotypes are the engine's expressions."""
 
 import itertools
-import random
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from deapx.encodings.base import Individual
+from deapx.core.errors import GrammarError, ProgramError
+from deapx.core.protocols import Individual
+from deapx.core.randomness import generator
 from deapx.encodings.ge.genome import Genome
 from deapx.encodings.ge.initialisers import Initialiser, random_genes
 from deapx.encodings.ge.reverse import choices_for
 from deapx.engine import code
 from deapx.engine.expression import Parser, ProgramTooLarge
-from deapx.errors import GrammarError, ProgramError
 
 _REMEMBERED_BYTES = 2**23
 _ENTRY_BYTES = 150
@@ -20,8 +20,8 @@ _WITNESSES, _WITNESS_LENGTH = 20_000, 1000
 _COLUMN = re.compile(r"\bx\s*\[(?:\s*:\s*,)?\s*(\d+)\s*\]|\bx(\d+)\b")
 
 
-class TextSpecies:
-    """The `Species` for a language that only the user's own `evaluate` understands."""
+class TextGenomes:
+    """The `Representation` for a language that only the user's own `evaluate` understands."""
 
     def __init__(self, initialiser: Initialiser) -> None:
         self.initialiser, self.mapper = initialiser, initialiser.mapper
@@ -45,7 +45,7 @@ class TextSpecies:
         for rule, choice in choices_for(mapper.grammar, text):
             count = len(mapper.grammar.rules[rule].alternatives)
             if mapper.eager or count > 1:
-                codons.append(random.randrange(choice, mapper.codon_size, count))
+                codons.append(generator().randrange(choice, mapper.codon_size, count))
         genome = Genome(codons, mapper)
         genome.frombytes(random_genes(mapper, int(self.initialiser.tail * len(codons))))
         if genome.phenotype is None:
@@ -59,8 +59,8 @@ class TextSpecies:
         return Genome(data, self.mapper)
 
 
-class ExpressionSpecies(TextSpecies):
-    """The `Species` for deapx's own problems. It refuses at once a grammar that it sees to be of another language."""
+class ExpressionGenomes(TextGenomes):
+    """For deapx's own problems. It refuses at once a grammar that it sees to be of another language."""
 
     def __init__(self, initialiser: Initialiser, parser: Parser) -> None:
         super().__init__(initialiser)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
 
-from deapx.wording import suggestion
+from deapx.core.messages import suggestion
 
 
 class DeapxError(ValueError):
@@ -17,7 +17,7 @@ class OptionError(DeapxError):
 
 
 class PluginError(DeapxError):
-    """A plugin broke the contract in `deapx.hookspecs`."""
+    """A plugin broke the contract in `deapx.core.hookspecs`."""
 
 
 class DataError(DeapxError):

@@ -1,16 +1,16 @@
 """How trees are made, joined, read and stored."""
 
-from random import random
 from typing import Any
 
 from deap import gp
 
+from deapx.core.errors import OptionError, ProgramError
+from deapx.core.randomness import generator
 from deapx.encodings.tree.growth import Grower
 from deapx.encodings.tree.individual import Tree
 from deapx.engine import kernels
 from deapx.engine.code import MAX_NODES, WORD
 from deapx.engine.language import Language, ephemeral_with
-from deapx.errors import OptionError, ProgramError
 
 _replace = list.__setitem__  # without DEAP's checks, which cost more than the rest of an operator
 _ATTEMPTS = 200
@@ -35,7 +35,7 @@ class Trees:
 
     def create(self, count: int) -> list[Tree]:
         """Ramped half-and-half: each tree is full or grown, at even odds, to a height drawn evenly from `heights`."""
-        low, high = self.heights
+        (low, high), random = self.heights, generator().random
         return [self.random_tree(low + int(random() * (high - low + 1)), random() < 0.5, low > 0) for _ in range(count)]
 
     def random_tree(self, height: int, full: bool, branch: bool = False) -> Tree:

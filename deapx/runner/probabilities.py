@@ -6,10 +6,10 @@ from itertools import accumulate
 from random import random
 from typing import Any
 
-from deapx.wording import suggestion
+from deapx.core.messages import suggestion
 
 
-class Odds:
+class OperatorProbabilities:
     """Draws operators, and remembers with what probabilities it has drawn since the generation began."""
 
     def __init__(self, names: tuple[str, ...]) -> None:

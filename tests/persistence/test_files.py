@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from deapx.errors import StorageError
-from deapx.storage import user_path, write_file
+from deapx.core.errors import StorageError
+from deapx.persistence.files import user_path, write_file
 
 
 def test_a_private_file_stays_private(tmp_path):

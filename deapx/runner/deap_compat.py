@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from deapx.chance import exclusive
-from deapx.encodings.base import Individual, Toolbox
-from deapx.errors import OptionError, check_count
-from deapx.registry import default_registry
+from deapx.core.errors import OptionError, check_count
+from deapx.core.protocols import Individual, Toolbox
+from deapx.core.randomness import exclusive
+from deapx.core.registry import default_registry
 from deapx.runner.limits import Limits
 from deapx.runner.loop import drive
 from deapx.runner.operators import variations

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import pluggy
 
-from deapx.errors import PluginError
-from deapx.wording import suggestion
+from deapx.core.errors import PluginError
+from deapx.core.messages import suggestion
 
 if TYPE_CHECKING:
-    from deapx.registry import Registry
+    from deapx.core.registry import Registry
     from deapx.runner.state import Run
     from deapx.runner.variation import Birth
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from deapx.errors import check_flag
+from deapx.core.errors import check_flag
 from deapx.study.plan import Setup, check_seeds, plan
 from deapx.study.results import Study
 from deapx.study.store import Store

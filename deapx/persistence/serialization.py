@@ -16,8 +16,8 @@ import cloudpickle
 import numpy as np
 from deap import creator, gp
 
-from deapx.chance import global_generators
-from deapx.errors import OptionError
+from deapx.core.errors import OptionError
+from deapx.core.randomness import global_generators
 from deapx.fingerprint.origin import OURS, is_installed
 
 _EVERYWHERE = (*OURS, "deap", "__main__", "__mp_main__")

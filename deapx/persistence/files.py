@@ -6,7 +6,7 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from deapx.errors import StorageError
+from deapx.core.errors import StorageError
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from deapx.errors import OptionError
+from deapx.core.errors import OptionError
 
 MAX_SPEC = 100_000
 BINARY_SUFFIXES = ("gz", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet")

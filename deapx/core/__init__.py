@@ -1,0 +1,1 @@
+"""What everything else stands on: protocols, hooks, the registry, specs, errors and random streams."""

@@ -1,0 +1,1 @@
+"""The residual-guided sum of terms."""

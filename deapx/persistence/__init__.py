@@ -1,0 +1,1 @@
+"""What is stored or sent: files, the identity of a set-up, and checkpoints."""

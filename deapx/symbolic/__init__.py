@@ -1,0 +1,1 @@
+"""What is done to engine programs as formulas."""

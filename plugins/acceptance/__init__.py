@@ -1,0 +1,1 @@
+"""One acceptance rule of a hill climber a file."""

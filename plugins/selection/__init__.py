@@ -1,0 +1,1 @@
+"""One way of selecting parents a file."""

@@ -1,0 +1,1 @@
+"""One rule a file for who lives on into the next generation."""
