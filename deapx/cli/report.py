@@ -33,7 +33,7 @@ def report(
 
 
 def show(study: "Study", on: str = "test", out: Path | None = None) -> None:
-    from deapx.study import terminal
+    from deapx.study.report import terminal
 
     terminal.show(terminal.summary(study, on))
     folder = Path(study.folder or "", "tables")
@@ -43,7 +43,7 @@ def show(study: "Study", on: str = "test", out: Path | None = None) -> None:
 
 
 def show_reproduction(reproduction: "Reproduction", out: Path | None = None) -> None:
-    from deapx.study import terminal
+    from deapx.study.report import terminal
 
     terminal.show(reproduction.summary())
     typer.echo(f"\nReport: {reproduction.report(out)}")

@@ -141,13 +141,13 @@ class Study:
 
     def verdict(self, on: str = "test") -> str:
         """The outcome in plain words."""
-        from deapx.study.verdict import verdict
+        from deapx.study.report.verdict import verdict
 
         return str(verdict(self, on))
 
     def figure(self, kind: str = "boxes", problem: str | None = None, on: str = "test") -> "Figure":
         """A matplotlib figure: "ranks", or one problem's "boxes", "convergence" or "probabilities"."""
-        from deapx.study import figures
+        from deapx.study.report import figures
 
         if check_choice("figure", kind, ("ranks", *figures.OF_A_PROBLEM)) == "ranks":
             return figures.ranks(self, on)
@@ -155,28 +155,28 @@ class Study:
 
     def latex(self, on: str = "test") -> str:
         """The medians and quartiles as a LaTeX table, for the booktabs package."""
-        from deapx.study import markup, tables
+        from deapx.study.report import markup, tables
 
         return markup.latex(tables.medians(self, self.side(on)))
 
     def export(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the runs and every table as CSV, and the tables as LaTeX too."""
-        from deapx.study import tables
+        from deapx.study.report import tables
 
         return tables.export(self, Path(folder))
 
     def report(self, path: str | os.PathLike[str] | None = None, on: str = "test") -> Path:
         """Write one self-contained HTML page, by default `report.html` in the study's folder."""
-        from deapx.study import page
+        from deapx.study.report import page
 
         return write_file(path or (self.folder or Path()) / "report.html", page.report(self, on))
 
     def __repr__(self) -> str:
-        from deapx.study import terminal
+        from deapx.study.report import terminal
 
         return terminal.plain(terminal.summary(self))
 
     def _repr_html_(self) -> str:
-        from deapx.study import page
+        from deapx.study.report import page
 
         return page.fragment(self)

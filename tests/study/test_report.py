@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from deapx.core.errors import OptionError
-from deapx.study import markup, tables
+from deapx.study.report import markup, tables
 
 NASTY = ["<script>alert(1)</script>", "=1+1", "_a $\\b$ & 5% [red]|x"]
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from deapx.core.messages import counted, enumerated
-from deapx.study.markup import Table
+from deapx.study.report.markup import Table
+from deapx.study.report.tables import ROWS
 from deapx.study.results import Study
 from deapx.study.statistics import ALPHA, Samples, rank_table
-from deapx.study.tables import ROWS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

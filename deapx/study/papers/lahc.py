@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from deapx.core.messages import enumerated
-from deapx.study.markup import Table
 from deapx.study.papers.base import Claim, Experiment, Outcome, Paper, between, status
+from deapx.study.report.markup import Table
+from deapx.study.report.tables import number
 from deapx.study.results import Study
 from deapx.study.statistics import ALPHA, holm, quantile
-from deapx.study.tables import number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -133,13 +133,13 @@ def head_to_head(study: Study) -> Table:
 
 
 def figure_2(study: Study) -> "Figure":
-    from deapx.study import figures
+    from deapx.study.report import figures
 
     return figures.boxes(study, "vladislavleva4", ("test",))
 
 
 def figure_3(study: Study) -> "Figure":
-    from deapx.study import figures
+    from deapx.study.report import figures
 
     return figures.ranks(study.select(methods=PLAIN), ordered=False)
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from deapx.study.markup import Table
 from deapx.study.papers.base import (
     NO_DIFFERENCE,
     Claim,
@@ -20,6 +19,7 @@ from deapx.study.papers.base import (
     no_difference,
     status,
 )
+from deapx.study.report.markup import Table
 from deapx.study.results import Study
 from deapx.study.statistics import ALPHA
 

@@ -13,14 +13,14 @@ from rich.text import Text
 from deapx.core.errors import check_choice
 from deapx.core.messages import counted, enumerated
 from deapx.persistence.files import user_path, write_file
-from deapx.study import markup, page, tables, terminal
 from deapx.study.papers.base import CONFIRMED, CONTRADICTED, NOT_CONFIRMED, Claim, Experiment, Paper, all_pairs
 from deapx.study.papers.lahc import LAHC, LAHC_TREES
 from deapx.study.papers.operators import OPERATORS
+from deapx.study.report import markup, page, tables, terminal
+from deapx.study.report.verdict import extent, verdict
 from deapx.study.results import Study
 from deapx.study.statistics import ALPHA
 from deapx.study.store import MANIFEST, read_versioned
-from deapx.study.verdict import extent, verdict
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -112,7 +112,7 @@ class Reproduction:
 
     def report(self, path: str | os.PathLike[str] | None = None) -> Path:
         """Write the HTML page. Also `results.md` with its figures, and each experiment's own page, in the folder."""
-        from deapx.study.figures import image
+        from deapx.study.report.figures import image
 
         parts, many = [], len(self.paper.experiments) > 1
         target = Path(path or self.folder / "report.html")

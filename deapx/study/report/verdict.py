@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from deapx.core.messages import counted, enumerated
+from deapx.study.report.tables import BASELINES, ROWS, number
 from deapx.study.statistics import ALPHA, Samples
-from deapx.study.tables import BASELINES, ROWS, number
 
 if TYPE_CHECKING:
     from deapx.study.results import Study

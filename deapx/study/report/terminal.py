@@ -8,8 +8,8 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from deapx.study import markup, tables
-from deapx.study.verdict import extent, verdict
+from deapx.study.report import markup, tables
+from deapx.study.report.verdict import extent, verdict
 
 if TYPE_CHECKING:
     from deapx.study.results import Study

@@ -12,7 +12,7 @@ from matplotlib.ticker import EngFormatter
 
 from deapx.core.errors import OptionError
 from deapx.engine.table import Floats
-from deapx.study.axes import (
+from deapx.study.report.axes import (
     INK,
     add_legend,
     legend_columns,
@@ -21,8 +21,8 @@ from deapx.study.axes import (
     score_axis,
     window,
 )
+from deapx.study.report.tables import ROWS
 from deapx.study.statistics import Samples, as_costs, quantile, rank_table
-from deapx.study.tables import ROWS
 
 if TYPE_CHECKING:
     from deapx.study.results import Study

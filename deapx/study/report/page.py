@@ -8,9 +8,9 @@ import jinja2
 import numpy as np
 
 from deapx.core.messages import counted
-from deapx.study import markup, tables
+from deapx.study.report import markup, tables
+from deapx.study.report.verdict import extent, packages, verdict
 from deapx.study.statistics import as_costs
-from deapx.study.verdict import extent, packages, verdict
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,7 +35,7 @@ def render(**content: Any) -> str:
 
 
 def embedded(figure: "Figure") -> str:
-    from deapx.study.figures import image
+    from deapx.study.report.figures import image
 
     return "data:image/svg+xml;base64," + base64.b64encode(image(figure)).decode()
 
@@ -55,7 +55,7 @@ def _overview(study: "Study", on: str) -> dict[str, Any]:
 
 
 def _body(study: "Study", on: str) -> dict[str, Any]:
-    from deapx.study import figures
+    from deapx.study.report import figures
 
     problems = []
     for sample in study.samples(on):
@@ -125,5 +125,5 @@ def _settings(study: "Study") -> markup.Table:
 
 @functools.cache
 def _templates() -> jinja2.Environment:
-    loader = jinja2.PackageLoader("deapx.study", "")
+    loader = jinja2.PackageLoader("deapx.study.report", "")
     return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)

@@ -9,7 +9,7 @@ import pandas as pd
 from deapx.core.display import as_csv
 from deapx.core.messages import counted
 from deapx.persistence.files import write_file
-from deapx.study.markup import Table, latex
+from deapx.study.report.markup import Table, latex
 from deapx.study.statistics import ALPHA
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from deapx.engine.table import Floats
-from deapx.study.tables import number
+from deapx.study.report.tables import number
 
 WIDTH = 10.0
 
