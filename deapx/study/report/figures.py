@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -12,6 +12,7 @@ from matplotlib.ticker import EngFormatter
 
 from deapx.core.errors import OptionError
 from deapx.engine.table import Floats
+from deapx.study.data import StudyData
 from deapx.study.report.axes import (
     INK,
     add_legend,
@@ -24,15 +25,12 @@ from deapx.study.report.axes import (
 from deapx.study.report.tables import ROWS
 from deapx.study.statistics import Samples, as_costs, quantile, rank_table
 
-if TYPE_CHECKING:
-    from deapx.study.results import Study
-
 # Okabe and Ito's colours, which readers with colour blindness can tell apart, then three of Paul Tol's.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933")
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)))
 
 
-def boxes(study: "Study", problem: str, sides: tuple[str, ...] = ("train", "test")) -> Figure:
+def boxes(study: StudyData, problem: str, sides: tuple[str, ...] = ("train", "test")) -> Figure:
     """Every run as a dot, over the quartiles of its method, with the baselines."""
     samples = _sides(study, problem, sides)
     figure, panels = new_panels(1, len(samples), 1.3 + 0.3 * max(len(sample.costs) for sample in samples), sharey=True)
@@ -66,7 +64,7 @@ def boxes(study: "Study", problem: str, sides: tuple[str, ...] = ("train", "test
     return figure
 
 
-def convergence(study: "Study", problem: str) -> Figure:
+def convergence(study: StudyData, problem: str) -> Figure:
     """The median score of the best program so far. With few methods, the quartiles too."""
     samples = _sides(study, problem, ("train", "test"))
     methods = [method for method in samples[0].costs if study.finished(problem, method)]
@@ -93,7 +91,7 @@ def convergence(study: "Study", problem: str) -> Figure:
     return figure
 
 
-def probabilities(study: "Study", problem: str) -> Figure:
+def probabilities(study: StudyData, problem: str) -> Figure:
     """Each operator's probability over the run: the mean and the quartiles across seeds, a panel for each method."""
     found = _probabilities(study, problem)
     columns = min(4, max(1, len(found))) if len(found) not in (5, 6, 9) else 3
@@ -118,13 +116,13 @@ def probabilities(study: "Study", problem: str) -> Figure:
     return figure
 
 
-def adapts(study: "Study", problem: str) -> bool:
+def adapts(study: StudyData, problem: str) -> bool:
     """Whether any method's probabilities ever change, so that `probabilities` has something to show."""
     curves = (curve for record in study.finished(problem) for curve in record["curves"]["probabilities"].values())
     return any(np.ptp(np.array(curve, dtype=float)[1:]) > 1e-9 for curve in curves if len(curve) > 1)
 
 
-def ranks(study: "Study", on: str = "test", ordered: bool = True) -> Figure:
+def ranks(study: StudyData, on: str = "test", ordered: bool = True) -> Figure:
     """Each method's mean rank, and its rank on each problem."""
     table = rank_table(study.samples(on))
     if ordered:
@@ -145,7 +143,7 @@ def ranks(study: "Study", on: str = "test", ordered: bool = True) -> Figure:
     return figure
 
 
-OF_A_PROBLEM: dict[str, Callable[["Study", str], Figure]] = {
+OF_A_PROBLEM: dict[str, Callable[[StudyData, str], Figure]] = {
     "boxes": boxes,
     "convergence": convergence,
     "probabilities": probabilities,
@@ -160,19 +158,19 @@ def image(figure: Figure, kind: str = "svg") -> bytes:
     return buffer.getvalue()
 
 
-def _sides(study: "Study", problem: str, sides: tuple[str, ...]) -> list[Samples]:
+def _sides(study: StudyData, problem: str, sides: tuple[str, ...]) -> list[Samples]:
     part = study.select([problem])
     if not part.records:
         raise OptionError(f"No run on {problem!r} has finished yet.")
     return list({sample.on: sample for on in sides for sample in part.samples(on)}.values())
 
 
-def _look(study: "Study", method: str) -> dict[str, Any]:
+def _look(study: StudyData, method: str) -> dict[str, Any]:
     lap, index = divmod(study.methods.index(method), len(_COLOURS))
     return {"color": _COLOURS[index], "linestyle": _DASHES[lap % len(_DASHES)]}
 
 
-def _score_label(study: "Study", sample: Samples) -> str:
+def _score_label(study: StudyData, sample: Samples) -> str:
     direction = "lower" if sample.sign > 0 else "higher"
     return f"{ROWS[sample.on]} {plain(study.metric(sample.problem))} ({direction} is better)"
 
@@ -194,7 +192,7 @@ def _curves(records: list[dict[str, Any]], name: str, operator: str | None = Non
     return grid, np.array(rows)
 
 
-def _probabilities(study: "Study", problem: str) -> dict[str, dict[str, tuple[Floats, Floats]]]:
+def _probabilities(study: StudyData, problem: str) -> dict[str, dict[str, tuple[Floats, Floats]]]:
     found = {}
     for method in study.methods:
         records = study.finished(problem, method)

@@ -8,6 +8,7 @@ import jinja2
 import numpy as np
 
 from deapx.core.messages import counted
+from deapx.study.data import StudyData
 from deapx.study.report import markup, tables
 from deapx.study.report.verdict import extent, packages, verdict
 from deapx.study.statistics import as_costs
@@ -15,17 +16,15 @@ from deapx.study.statistics import as_costs
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from deapx.study.results import Study
-
 _LONGEST_FORMULA = 5_000
 
 
-def report(study: "Study", on: str, **opening: Any) -> str:
+def report(study: StudyData, on: str, **opening: Any) -> str:
     """`opening` adds to or overrides what the template is given."""
     return render(**{**_overview(study, on), **_body(study, on), **opening})
 
 
-def fragment(study: "Study") -> str:
+def fragment(study: StudyData) -> str:
     """The verdict and the main tables, for a notebook."""
     return _templates().get_template("notebook.html").render(_overview(study, "test"))
 
@@ -40,7 +39,7 @@ def embedded(figure: "Figure") -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(image(figure)).decode()
 
 
-def _overview(study: "Study", on: str) -> dict[str, Any]:
+def _overview(study: StudyData, on: str) -> dict[str, Any]:
     outcome = verdict(study, on)
     shown = study.side(on)
     ranked = len(outcome.problems) > 1 and len(study.methods) > 1 and len(study.ranks(shown))
@@ -54,7 +53,7 @@ def _overview(study: "Study", on: str) -> dict[str, Any]:
     }
 
 
-def _body(study: "Study", on: str) -> dict[str, Any]:
+def _body(study: StudyData, on: str) -> dict[str, Any]:
     from deapx.study.report import figures
 
     problems = []
@@ -67,7 +66,7 @@ def _body(study: "Study", on: str) -> dict[str, Any]:
             {
                 "name": name,
                 "table": tables.details(study, name, on),
-                "figures": {kind: embedded(study.figure(kind, name)) for kind in kinds},
+                "figures": {kind: embedded(figures.OF_A_PROBLEM[kind](study, name)) for kind in kinds},
                 "pairs": tables.pairs(tests[tests.problem == name], "Pairwise tests"),
                 "operators": _operators(study, name),
                 "programs": [
@@ -86,7 +85,7 @@ def _body(study: "Study", on: str) -> dict[str, Any]:
     }
 
 
-def _best(study: "Study", problem: str, method: str, sign: int) -> dict[str, Any]:
+def _best(study: StudyData, problem: str, method: str, sign: int) -> dict[str, Any]:
     """Chosen on training: choosing by the test score would flatter it."""
     records = study.finished(problem, method)
     best = records[int(np.argmin(as_costs([record["train"] for record in records], sign)))]
@@ -98,7 +97,7 @@ def _best(study: "Study", problem: str, method: str, sign: int) -> dict[str, Any
     return {"method": method, "facts": ", ".join(facts), "formula": formula}
 
 
-def _operators(study: "Study", problem: str) -> markup.Table:
+def _operators(study: StudyData, problem: str) -> markup.Table:
     rows = []
     for method in study.methods:
         records = study.finished(problem, method)
@@ -112,7 +111,7 @@ def _operators(study: "Study", problem: str) -> markup.Table:
     return markup.Table("Operators", ["method", "operator", "uses a run", "successes"], rows, note, labels=2)
 
 
-def _settings(study: "Study") -> markup.Table:
+def _settings(study: StudyData) -> markup.Table:
     problems: dict[tuple[str, str], list[str]] = {}
     for entry in study.setups:
         text = "; ".join(f"{name} = {value}" for name, value in entry["shown"].items())

@@ -2,18 +2,15 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from deapx.core.display import as_csv
 from deapx.core.messages import counted
 from deapx.persistence.files import write_file
+from deapx.study.data import StudyData
 from deapx.study.report.markup import Table, latex
 from deapx.study.statistics import ALPHA
-
-if TYPE_CHECKING:
-    from deapx.study.results import Study
 
 ROWS = {"train": "training", "test": "test"}
 BASELINES = {"constant": "a constant", "linear": "a linear model"}
@@ -29,7 +26,7 @@ def p_value(p: float) -> str:
     return f"{p:.2g}"
 
 
-def medians(study: "Study", on: str) -> Table:
+def medians(study: StudyData, on: str) -> Table:
     """Methods by problems, as a paper would print it."""
     summary, tests = study.summary(on), study.pairs(on)
     names = [*study.methods, *(f"({name})" for name in BASELINES)]
@@ -47,7 +44,7 @@ def medians(study: "Study", on: str) -> Table:
     return Table(f"Medians on {ROWS[on]}", header, [row for row in rows if any(row[1:])], note, strong=strong)
 
 
-def details(study: "Study", problem: str, on: str, narrow: bool = False) -> Table:
+def details(study: StudyData, problem: str, on: str, narrow: bool = False) -> Table:
     """One problem's medians and quartiles, with its baselines. A narrow table has only the quartiles of `on`."""
     part = study.select([problem])
     main = part.summary(on)
@@ -78,7 +75,7 @@ def details(study: "Study", problem: str, on: str, narrow: bool = False) -> Tabl
     return table
 
 
-def ranks(study: "Study", on: str) -> Table:
+def ranks(study: StudyData, on: str) -> Table:
     ranked = study.ranks(on)
     rows = [[row.method, f"{row.mean_rank:.2f}", str(row.wins), str(row.losses)] for row in ranked.itertuples()]
     problems = counted(int(ranked.problems.max()) if len(ranked) else 0, "problem")
@@ -98,7 +95,7 @@ def pairs(tests: pd.DataFrame, title: str) -> Table:
     return Table(title, header, rows, note, labels=4, strong=strong)
 
 
-def export(study: "Study", folder: Path) -> list[Path]:
+def export(study: StudyData, folder: Path) -> list[Path]:
     files = {"runs.csv": as_csv(study.runs)}
     for on in dict.fromkeys(["train", study.side("test")]):
         files |= {

@@ -1,21 +1,18 @@
 """A study's summary for a terminal."""
 
 import io
-from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console, Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from deapx.study.data import StudyData
 from deapx.study.report import markup, tables
 from deapx.study.report.verdict import extent, verdict
 
-if TYPE_CHECKING:
-    from deapx.study.results import Study
 
-
-def summary(study: "Study", on: str = "test") -> Group:
+def summary(study: StudyData, on: str = "test") -> Group:
     """The tables, then the verdict: the end is what stays on the screen."""
     outcome = verdict(study, on)
     parts: list[RenderableType] = []

@@ -1,17 +1,14 @@
 """A study's outcome in plain words."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from deapx.core.messages import counted, enumerated
+from deapx.study.data import StudyData
 from deapx.study.report.tables import BASELINES, ROWS, number
 from deapx.study.statistics import ALPHA, Samples
-
-if TYPE_CHECKING:
-    from deapx.study.results import Study
 
 _UNEQUAL = 1.25  # budgets in generations or seconds give evaluations that differ a little by themselves
 
@@ -26,7 +23,7 @@ class Verdict:
         return "\n".join([self.headline, *(f"{name}: {text}" for name, text in self.problems.items()), *self.cautions])
 
 
-def verdict(study: "Study", on: str) -> Verdict:
+def verdict(study: StudyData, on: str) -> Verdict:
     problems, tests = study.samples(on), study.pairs(on)
     won = tests[tests.significant]
     return Verdict(
@@ -36,7 +33,7 @@ def verdict(study: "Study", on: str) -> Verdict:
     )
 
 
-def extent(study: "Study") -> str:
+def extent(study: StudyData) -> str:
     """How large the study is."""
     sizes = study.runs.groupby(["problem", "method"]).size().tolist()
     sizes += [0] * (len(study.setups) - len(sizes))
@@ -81,7 +78,7 @@ def _few(methods: list[str]) -> str:
     return enumerated(methods) if len(methods) <= 4 else f"{len(methods)} other methods"
 
 
-def _of_problem(study: "Study", sample: Samples, won: pd.DataFrame) -> str:
+def _of_problem(study: StudyData, sample: Samples, won: pd.DataFrame) -> str:
     if not study.finished(sample.problem):
         return "Every run failed."
     medians = sample.medians
@@ -109,7 +106,7 @@ def _of_problem(study: "Study", sample: Samples, won: pd.DataFrame) -> str:
     return text
 
 
-def _cautions(study: "Study", problems: list[Samples]) -> list[str]:
+def _cautions(study: StudyData, problems: list[Samples]) -> list[str]:
     cautions = []
     if study.missing:
         cautions.append(f"The study is not complete: it lacks {counted(study.missing, 'run')}. Its command resumes it.")
@@ -126,7 +123,7 @@ def _cautions(study: "Study", problems: list[Samples]) -> list[str]:
     return cautions
 
 
-def packages(study: "Study") -> dict[str, list[str]]:
+def packages(study: StudyData) -> dict[str, list[str]]:
     """The versions that the finished runs used."""
     found: dict[str, set[str]] = {}
     for record in study.records:
