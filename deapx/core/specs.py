@@ -12,11 +12,18 @@ TABLE_SUFFIXES = ("csv", "tsv", "txt", "dat", "data", *BINARY_SUFFIXES)
 # A file's path may hold colons of its own, so it runs up to its suffix.
 _NAME = re.compile(rf"(.+?\.py:\w+|[^=]+?\.(?:{'|'.join(TABLE_SUFFIXES)})|[^:]*)\s*(?::(.*)|$)", re.DOTALL | re.I)
 _OPTION = re.compile(r"""\s*(\w++)\s*+=\s*+("[^"]*+"|'[^']*+'|\[[^\]]*+\]|[^,"'\[][^,]*+)\s*+(?:,|\Z)""")
+_ITEM = re.compile(r""""[^"]*+"(?=\s*+(?:,|\Z))|'[^']*+'(?=\s*+(?:,|\Z))|[^,\s][^,]*+""")
 _WORDS = {"true": True, "false": False, "none": None}
 
 
 def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
     """The name and the options. A value is a number, true, false, none, a [list], or text, in quotes if need be."""
+    name, options = split_spec(spec)
+    return name, {key: _value(text) for key, text in options.items()}
+
+
+def split_spec(spec: str) -> tuple[str, dict[str, str]]:
+    """The name, and each option's value as it is written."""
     if len(spec) > MAX_SPEC:
         raise OptionError(f"A name with its options may have {MAX_SPEC:,} characters, and this has {len(spec):,}.")
     if "\0" in spec:
@@ -25,7 +32,7 @@ def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
     if match is None or not match[1].strip():
         raise OptionError(f"{spec[:200]!r} has no name. Write name:key=value,key=value.")
     text, position = (match[2] or "").strip(), 0
-    options: dict[str, Any] = {}
+    options: dict[str, str] = {}
     while position < len(text):
         option = _OPTION.match(text, position)
         if option is None:
@@ -35,10 +42,13 @@ def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
             )
         if option[1] in options:
             raise OptionError(f"{spec[:200]!r} gives {option[1]} twice.")
-        value, position = option[2].strip(), option.end()
-        items = [_value(item.strip()) for item in value[1:-1].split(",") if item.strip()]
-        options[option[1]] = items if value.startswith("[") else _value(value)
+        options[option[1]], position = option[2].strip(), option.end()
     return match[1].strip(), options
+
+
+def list_items(text: str) -> list[str]:
+    """The items of a [list], as they are written."""
+    return [item.strip() for item in _ITEM.findall(text[1:-1])]
 
 
 def is_table(name: str) -> bool:
@@ -64,6 +74,10 @@ def apply_target(problems: list[str], target: str | None) -> tuple[list[str], fl
 
 
 def _value(text: str) -> Any:
+    return [_scalar(item) for item in list_items(text)] if text.startswith("[") else _scalar(text)
+
+
+def _scalar(text: str) -> Any:
     if len(text) > 1 and text[0] == text[-1] in "\"'":
         return text[1:-1]
     for number in (int, float):

@@ -20,6 +20,7 @@ from deapx.core.specs import parse_spec
             "table",
             {"path": "a.csv", "target": "a, b", "primitives": ["add", "sin"]},
         ),
+        ("a:x=['b, c' , it's,, 2],y=[]", "a", {"x": ["b, c", "it's", 2], "y": []}),
         ("table:path=a.csv", "table", {"path": "a.csv"}),
         (r"C:\code\mine.py:Greedy:rate=2", r"C:\code\mine.py:Greedy", {"rate": 2}),
         (r"C:\data\A.CSV:target='7'", r"C:\data\A.CSV", {"target": "7"}),

@@ -1,8 +1,9 @@
+import json
+from types import SimpleNamespace
+
 import pytest
 
 from deapx.study import Study
-from deapx.study.plan import Setup
-from deapx.study.store import Store
 
 
 def made_up_record(seed, score, maximise, tested, baselines):
@@ -37,16 +38,28 @@ def made_up_record(seed, score, maximise, tested, baselines):
 
 @pytest.fixture
 def made_up():
-    """Builds a study from {problem: {method: scores}}."""
+    """Builds a study from {problem: {method: scores}}. Scores are a list, or a dict by seed.
 
-    def build(scores, *, maximise=False, tested=True, baselines=None, folder=None):
-        store = Store(folder)
+    `edit(method, record)` may change a record. With a folder, the study is stored there in format 1 and then loaded.
+    """
+
+    def build(scores, *, maximise=False, tested=True, baselines=None, folder=None, paired=False, edit=None):
+        entries, records = [], {}
         for problem, methods in scores.items():
             for method, values in methods.items():
-                setup = Setup(problem, method, {}, {"problem": problem, "method": method}, {"controller": method}, b"")
-                store.register([setup], range(len(values)))
-                for seed, score in enumerate(values):
-                    store.save(setup, made_up_record(seed, score, maximise, tested, baselines or {}))
-        return Study(store, store.entries)
+                by_seed, key = values if isinstance(values, dict) else dict(enumerate(values)), f"{len(entries):x}"
+                names = {"problem": problem, "method": method, "key": key, "shown": {"algorithm": method}}
+                entries.append({**names, "seeds": list(by_seed), "paired": paired, "common": {}, "settings": {}})
+                for seed, score in by_seed.items():
+                    records[key, seed] = made_up_record(seed, score, maximise, tested, baselines or {})
+                    if edit:
+                        edit(method, records[key, seed])
+        if folder is None:
+            return Study(SimpleNamespace(folder=None, record=lambda key, seed: records.get((key, seed))), entries)
+        files = {f"runs/{key}/{seed}.json": {"key": key, **record} for (key, seed), record in records.items()}
+        for name, content in {"study.json": {"setups": entries}, **files}.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(json.dumps({"format": 1, "settings": {}, **content}))
+        return Study.load(folder)
 
     return build
