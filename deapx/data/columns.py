@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from deapx.core.errors import DataError
 from deapx.core.messages import counted, named
+from deapx.data.arrays import as_frame
 from deapx.data.conversion import Conversion
 from deapx.data.features import Category, Number, learn
 from deapx.data.names import Finder, distinct, nearest, other_sheets, positional
@@ -172,10 +173,8 @@ def _countless(note: str) -> str:
 
 
 def _as_frame(table: Any) -> pd.DataFrame:
-    if not isinstance(table, pd.DataFrame | dict) and np.ndim(table) != 2:
+    if np.ndim(table := as_frame(table)) != 2:
         raise DataError(f"Expected a table with rows and columns, not {np.ndim(table)}-dimensional data.")
-    if isinstance(table, dict) and not any(map(np.ndim, table.values())):
-        table = [table]  # one row
     frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
     if frame.empty:
         raise DataError(f"The table has {counted(len(frame), 'row')} and {counted(frame.shape[1], 'input column')}.")

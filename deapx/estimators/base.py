@@ -12,9 +12,9 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.validation import check_is_fitted, check_random_state, column_or_1d, validate_data
 
 from deapx.core.errors import DataError, check_count
+from deapx.data.arrays import as_frame, as_inputs
 from deapx.estimators.model import SymbolicModel
 from deapx.estimators.recipe import Fit, Recipe
-from deapx.tasks.arrays import as_inputs
 
 
 class SymbolicEstimator(BaseEstimator):  # type: ignore[misc]
@@ -83,9 +83,7 @@ class SymbolicEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _checked(self, X: Any, reset: bool) -> Any:
         """A DataFrame as it is, or else a finite matrix."""
-        if not isinstance(X, pd.DataFrame) and hasattr(X, "to_pandas"):
-            X = X.to_pandas()
-        if isinstance(X, pd.DataFrame):
+        if isinstance(X := as_frame(X), pd.DataFrame):
             if reset:
                 validate_data(self, X, skip_check_array=True)
             if reset or hasattr(self, "feature_names_in_") or list(map(str, X.columns)) == self.model_.columns.inputs:

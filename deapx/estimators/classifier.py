@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
+from deapx.data.arrays import as_column, number_classes
 from deapx.engine.table import Floats
 from deapx.estimators.base import SymbolicEstimator
-from deapx.tasks.arrays import as_column, number_classes
 
 
 class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[misc]

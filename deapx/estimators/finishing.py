@@ -111,7 +111,7 @@ def _rounded(model: _Sum, values: Floats) -> Floats:
         return np.array(model.target[:1])
     spread = float(np.std(model.target))
     freedom = max(min(sample.counts.sum(), MOST_EVIDENCE) - len(values), 1)
-    unit = (error + (1e-12 * spread) ** 2 + (1e-15 * np.abs(model.target).max()) ** 2) / freedom  # one χ²
+    unit = (error + np.square(1e-12 * spread) + (1e-15 * np.abs(model.target).max()) ** 2) / freedom  # one χ²
     jacobian = model.jacobian(values)
     scales = np.linalg.norm(jacobian, axis=1) + 1e-300
     if not (np.isfinite(scales).all() and 0 < unit < math.inf):
@@ -122,9 +122,9 @@ def _rounded(model: _Sum, values: Floats) -> Floats:
     root = np.linalg.inv(triangle) / scales[:, None] * math.sqrt(unit)
     settled = np.zeros(len(values), bool)
     for turn, place in enumerate([0, *range(len(values) - 1, -1, -1)]):
-        if settled[place] or not (deviation := float(np.linalg.norm(root[place]))) > 0:
+        if settled[place] or not 0 < (deviation := float(np.linalg.norm(root[place]))) < math.inf:
             continue
-        following = root @ root[place] / deviation**2
+        following = root @ root[place] / deviation / deviation
         choices = _roundings(values[place], deviation) if turn else _no_offset(values[0], deviation, spread)
         # A constant that hardly matters may be flung far by following, so each number is also tried alone.
         for (number, allowance), share in itertools.product(choices, (1.0, 0.0)):
@@ -140,7 +140,7 @@ def _rounded(model: _Sum, values: Floats) -> Floats:
 
 def _no_offset(value: float, deviation: float, spread: float) -> Iterator[tuple[float, float]]:
     allowance = COINCIDENCE if 30 * deviation < spread else INSIGNIFICANT
-    if (value / deviation) ** 2 <= allowance:
+    if abs(value) <= deviation * math.sqrt(allowance):
         yield 0.0, allowance
 
 

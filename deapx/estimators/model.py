@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from deapx.core.errors import DataError, OptionError
+from deapx.data.arrays import as_frame, as_inputs
 from deapx.data.columns import Columns
 from deapx.data.features import Number
 from deapx.engine.code import WORD, Op, nodes
@@ -18,7 +19,6 @@ from deapx.engine.table import Floats
 from deapx.estimators import export, modelfile
 from deapx.estimators.names import code_names, latex_name, text_name
 from deapx.estimators.source import numpy_module
-from deapx.tasks.arrays import as_inputs
 
 Label = str | int | float | bool
 
@@ -136,7 +136,7 @@ class SymbolicModel:
 
     def _named(self, X: Any) -> pd.DataFrame:
         """A frame with the training table's names."""
-        if isinstance(X, pd.DataFrame | dict):
+        if isinstance(X := as_frame(X), pd.DataFrame):
             return self.columns.with_names(X)
         inputs = self.columns.inputs
         if np.ndim(X) != 2 or np.shape(X)[1] != len(inputs):

@@ -110,7 +110,7 @@ class PricedError:
         risk = min(sum(term.risk for term in fit.terms), NEAR_POLE) + self._swing_risk(fit, coefficients) / self.outputs
         if terms and len(self.targets) == 1:
             risk += self._overshoot_risk(fit, coefficients[:, 0])
-        misfit = float(self.misfit(error * math.exp(risk)))
+        misfit = float(self.misfit(error * np.exp(risk)))
         total = misfit + sum(term.price for term in fit.terms)
         if not total < math.inf:
             return math.inf

@@ -17,6 +17,7 @@ from threadpoolctl import ThreadpoolController
 from deapx.core.errors import DataError, OptionError, check_count, check_number
 from deapx.core.messages import enumerated
 from deapx.core.registry import default_registry
+from deapx.data.arrays import as_column, as_weights, number_classes
 from deapx.data.columns import Columns
 from deapx.data.target import complete_rows
 from deapx.encodings.ge import GE
@@ -31,7 +32,6 @@ from deapx.estimators.search import FormulaSearch
 from deapx.estimators.uncertainty import Constant
 from deapx.runner.result import Result
 from deapx.runner.start import plugin_list, run
-from deapx.tasks.arrays import as_column, as_weights, number_classes
 
 ALGORITHM = "lahc:history=10,block=25"
 CONTROLLER = "fixed:" + ",".join(f"{name}={share}" for name, share in SHARES.items())

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from deapx.core.errors import DataError, OptionError, check_choice
+from deapx.data.arrays import Rows
 from deapx.engine.code import WORD, Op, has_parameters
 from deapx.engine.language import Language
 from deapx.engine.primitives import BY_NAME
@@ -25,7 +26,6 @@ from deapx.estimators.moves import Moves
 from deapx.estimators.objective import PricedError, Terms
 from deapx.estimators.sample import MAX_ROWS, Sample
 from deapx.estimators.uncertainty import Constant, fitted_constants
-from deapx.tasks.arrays import Rows
 from deapx.tasks.fitting import SingleError
 from deapx.tasks.metrics import r_squared, rmse
 from deapx.tasks.problem import DEFAULT, DataProblem, Model

@@ -12,13 +12,13 @@ import pandas as pd
 from deapx.core.display import text_table
 from deapx.core.errors import DataError
 from deapx.core.messages import named, printable
+from deapx.data.arrays import as_column
 from deapx.data.names import distinct, find_columns
 from deapx.data.splitting import split_rows
 from deapx.data.tables import read_table
 from deapx.data.target import complete_rows, features_and_target, is_classification
 from deapx.engine.table import Floats
 from deapx.estimators.model import SymbolicModel
-from deapx.tasks.arrays import as_column
 from deapx.tasks.metrics import r_squared
 
 if TYPE_CHECKING:

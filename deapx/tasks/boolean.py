@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deapx.core.errors import DataError, OptionError, check_count
+from deapx.data.arrays import Rows
 from deapx.engine import kernels
 from deapx.engine.code import WORD
 from deapx.engine.language import Language
 from deapx.engine.scorer import Objective, Values
 from deapx.engine.table import Floats, Table
-from deapx.tasks.arrays import Rows
 from deapx.tasks.problem import DataProblem, Model
 from deapx.tasks.symbols import Primitive
 

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deapx.core.errors import DataError, OptionError, check_flag
+from deapx.data.arrays import Rows, number_classes
 from deapx.engine.language import Language
 from deapx.engine.scorer import Objective
 from deapx.engine.table import Floats, Table
-from deapx.tasks.arrays import Rows, number_classes
 from deapx.tasks.fitting import SingleError
 from deapx.tasks.mahalanobis import ClusterAccuracy, Clusters
 from deapx.tasks.metrics import rmse

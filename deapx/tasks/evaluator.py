@@ -3,10 +3,10 @@
 from typing import Any
 
 from deapx.core.errors import check_flag
+from deapx.data.arrays import as_inputs, as_rows, column_names
 from deapx.engine.language import Language
 from deapx.engine.scorer import Scorer
 from deapx.engine.table import Floats
-from deapx.tasks.arrays import as_inputs, as_rows, column_names
 from deapx.tasks.fitting import SingleError
 from deapx.tasks.metrics import Metric, find_metric
 

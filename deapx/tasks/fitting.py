@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from deapx.data.arrays import Rows
 from deapx.engine import kernels
 from deapx.engine.code import WORD, Op, constant, has_parameters, symbol
 from deapx.engine.language import Language
@@ -13,7 +14,6 @@ from deapx.engine.layout import FLAT, LOST
 from deapx.engine.scorer import Objective, Values
 from deapx.engine.store import OutputStore
 from deapx.engine.table import Floats, Table
-from deapx.tasks.arrays import Rows
 from deapx.tasks.metrics import Metric, average, measure, mse, rmse
 from deapx.tasks.parameters import ParameterFitter, Template
 

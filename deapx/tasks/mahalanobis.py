@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from deapx.data.arrays import Rows
 from deapx.engine import kernels
 from deapx.engine.code import WORD
 from deapx.engine.language import Language
@@ -14,7 +15,6 @@ from deapx.engine.layout import LANES
 from deapx.engine.scorer import Objective, Values
 from deapx.engine.store import OutputStore
 from deapx.engine.table import Floats, Table
-from deapx.tasks.arrays import Rows
 
 
 class Clusters(NamedTuple):

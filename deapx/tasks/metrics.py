@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from deapx.core.errors import check_choice
+from deapx.data.arrays import Rows
 from deapx.engine.table import Floats
-from deapx.tasks.arrays import Rows
 
 Metric = Callable[..., float]
 """`metric(y, predictions)`, for which lower is better. It also gets `sample_weight=` if the rows have weights."""

@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from deapx.data.arrays import Rows
 from deapx.engine.code import WORD, Op, nodes
 from deapx.engine.stack import Foreign
 from deapx.engine.subtrees import spans
 from deapx.engine.table import Floats, Table
-from deapx.tasks.arrays import Rows
 
 SCREENED_ROWS, STARTS, ROUNDS, SURVIVORS = 256, 192, 3, 6
 FITTED, STEPS, FLATTEST = 3, 20, 1e-3

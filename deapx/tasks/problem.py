@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from deapx.core.errors import DataError, OptionError
 from deapx.core.protocols import Individual, Toolbox
 from deapx.core.registry import default_registry
+from deapx.data.arrays import Rows, as_frame, as_inputs, as_rows, column_names
 from deapx.encodings.base import Fitness, Maximised, Minimised
 from deapx.engine.language import Language
 from deapx.engine.scorer import Objective, Scorer
 from deapx.engine.table import Floats
-from deapx.tasks.arrays import Rows, as_inputs, as_rows, column_names
 from deapx.tasks.symbols import Primitive, check_constants, primitive_set
 
 Predictor = Callable[[Floats], NDArray[Any]]
@@ -45,7 +45,7 @@ class Model:
         """A prediction for each row. A DataFrame's columns are matched by name."""
         if self.predictor is None or not isinstance(self.problem, DataProblem):
             raise OptionError(f"There is nothing to predict with: the best program for {self.problem.name} is {self}.")
-        if self.problem.prepare is not None and hasattr(X, "columns"):
+        if self.problem.prepare is not None and hasattr(X := as_frame(X), "columns"):
             X = self.problem.prepare(X)
         X = as_inputs(X, self.problem.names if self.problem.has_names else None, len(self.problem.names))
         rows = max(_SLAB // X.shape[1], 1)

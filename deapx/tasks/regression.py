@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deapx.core.errors import check_flag
+from deapx.data.arrays import Rows
 from deapx.engine.language import Language
 from deapx.engine.scorer import Objective
 from deapx.engine.table import Floats
-from deapx.tasks.arrays import Rows
 from deapx.tasks.fitting import LinearModelError, SingleError
 from deapx.tasks.metrics import Metric, find_metric, measure
 from deapx.tasks.problem import DEFAULT, DataProblem, Model, Predictor

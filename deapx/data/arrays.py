@@ -1,6 +1,6 @@
 """Users' arrays and frames, checked and turned into floats."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,15 +18,28 @@ class Rows(NamedTuple):
     weights: Floats | None = None
 
 
+def as_frame(X: Any) -> Any:
+    """A polars or Arrow table, a record array or a dict of columns as a DataFrame. Anything else stays as it is."""
+    if isinstance(X, Mapping) or getattr(getattr(X, "dtype", None), "names", None):
+        import pandas as pd
+
+        one_row = isinstance(X, Mapping) and not any(map(np.ndim, X.values()))
+        try:
+            return pd.DataFrame([dict(X)] if one_row else dict(X) if isinstance(X, Mapping) else X)
+        except ValueError as error:
+            raise DataError(f"These columns make no table: {error}.") from None
+    return X.to_pandas() if hasattr(X, "to_pandas") else X
+
+
 def column_names(X: Any) -> list[str] | None:
-    """A DataFrame's, unless they are only its default numbers."""
-    columns = list(getattr(X, "columns", ()))
+    """A table's, unless they are only its default numbers."""
+    columns = list(getattr(as_frame(X), "columns", ()))
     return [str(column) for column in columns] if columns != list(range(len(columns))) else None
 
 
 def as_inputs(X: Any, names: Sequence[str] | None = None, columns: int | None = None, what: str = "X") -> Floats:
     """A float matrix. Given the `names` of the columns that are expected, a DataFrame's are matched by name."""
-    own = column_names(X)
+    own = column_names(X := as_frame(X))
     if own and names and own != list(names):
         if missing := [name for name in names if name not in own]:
             raise DataError(f"{what} lacks the column{'s' * (len(missing) > 1)} {', '.join(map(repr, missing))}.")
