@@ -11,15 +11,16 @@ import pandas as pd
 
 from deapx.core.errors import DataError, OptionError, check_choice, check_count
 from deapx.core.messages import counted, named
-from deapx.data import cells, grid
+from deapx.data import cells
 from deapx.data.columns import Columns
 from deapx.data.conversion import Conversion
-from deapx.data.delimited import decode, from_text
-from deapx.data.layout import Body, find_body
 from deapx.data.names import distinct, find_columns, positional
-from deapx.data.parquet import from_parquet
+from deapx.data.reading import grid
+from deapx.data.reading.delimited import decode, from_text
+from deapx.data.reading.layout import Body, find_body
+from deapx.data.reading.parquet import from_parquet
+from deapx.data.reading.workbook import from_workbook
 from deapx.data.units import stated_unit
-from deapx.data.workbook import from_workbook
 from deapx.persistence.files import user_path
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how they begin

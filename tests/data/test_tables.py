@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deapx.core.errors import DataError, OptionError
-from deapx.data import grid
+from deapx.data.reading import grid
 from deapx.data.tables import read_table
 from deapx.data.target import features_and_target
 

@@ -10,7 +10,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 from deapx.core.errors import DataError
 from deapx.core.messages import named, suggestion
 from deapx.data.cells import is_number, trimmed, unmistakable
-from deapx.data.grid import Grid, check_size, transposed
+from deapx.data.reading.grid import Grid, check_size, transposed
 
 
 def from_workbook(data: bytes, sheet: str | None, notes: list[str]) -> Grid:

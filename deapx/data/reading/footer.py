@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from deapx.core.errors import DataError
 from deapx.data.cells import MISSING_NUMBER, Numerals, is_number, numerals
-from deapx.data.grid import Grid, Positions
-from deapx.data.kinds import Kinds
+from deapx.data.reading.grid import Grid, Positions
+from deapx.data.reading.kinds import Kinds
 
 _LONGEST_FOOTER = 30
 _TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|totaal|totale)\s?:?", re.I)

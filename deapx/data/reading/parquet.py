@@ -5,10 +5,10 @@ import pyarrow as pa
 
 from deapx.core.errors import DataError
 from deapx.core.messages import counted, named
-from deapx.data import grid
 from deapx.data.columns import UNREAD
 from deapx.data.conversion import missing_numbers
 from deapx.data.names import distinct, find_columns
+from deapx.data.reading import grid
 
 
 def from_parquet(data: bytes, missing: list[str], text: list[str], notes: list[str]) -> pd.DataFrame:

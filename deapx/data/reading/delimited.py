@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from deapx.core.errors import DataError
 from deapx.core.messages import counted
 from deapx.data.cells import Cells, trimmed
-from deapx.data.grid import WHITE_SPACE, Grid, check_size, transposed
-from deapx.data.separators import find_separator
+from deapx.data.reading.grid import WHITE_SPACE, Grid, check_size, transposed
+from deapx.data.reading.separators import find_separator
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _QUOTED = re.compile(r'(?<![^,;\t| \n])"(?:[^"]|"")*+"')

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from deapx.core.errors import DataError
 from deapx.core.messages import counted, listed, quoted
 from deapx.data.cells import MISSING_NUMBER, Cells, Numerals, numerals
-from deapx.data.footer import footer_length
-from deapx.data.grid import Grid, Positions, ragged_error
-from deapx.data.header import commented_header, find_header, header_names
-from deapx.data.kinds import Kinds
+from deapx.data.reading.footer import footer_length
+from deapx.data.reading.grid import Grid, Positions, ragged_error
+from deapx.data.reading.header import commented_header, find_header, header_names
+from deapx.data.reading.kinds import Kinds
 
 _GLANCE = 200
 

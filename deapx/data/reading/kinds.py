@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from deapx.data.cells import MISSING_NUMBER, is_number
-from deapx.data.grid import Grid, Positions
+from deapx.data.reading.grid import Grid, Positions
 from deapx.data.units import is_unit
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from deapx.data.grid import WHITE_SPACE
+from deapx.data.reading.grid import WHITE_SPACE
 
 _NUMBER = r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _SPACED_NUMBERS = re.compile(rf"\s*{_NUMBER} (?!\d{{3}}\b.*[;\t|]) *{_NUMBER}(?:\s|$)")

@@ -8,8 +8,8 @@ import numpy as np
 from deapx.core.errors import DataError
 from deapx.core.messages import quoted
 from deapx.data.cells import is_number
-from deapx.data.grid import WHITE_SPACE, Grid, Positions, ragged_error
-from deapx.data.kinds import Kinds
+from deapx.data.reading.grid import WHITE_SPACE, Grid, Positions, ragged_error
+from deapx.data.reading.kinds import Kinds
 
 
 def find_header(kinds: Kinds, lines: Positions) -> tuple[int | None, int]:
