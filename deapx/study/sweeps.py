@@ -88,7 +88,7 @@ def _written(options: Mapping[str, str]) -> str:
 
 
 def _flattened(settings: Mapping[str, str]) -> dict[tuple[str, str], str]:
-    flat = {}
+    flat: dict[tuple[str, str], str] = {}
     for part, text in settings.items():
         try:
             name, options = split_spec(text) if part in _PARTS else (text, {})
