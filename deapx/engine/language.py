@@ -2,8 +2,9 @@
 
 import math
 import operator
-from collections.abc import Iterable, Sequence
-from numbers import Real
+from collections.abc import Callable, Iterable, Sequence
+from numbers import Integral, Real
+from types import BuiltinFunctionType
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,13 @@ from deapx.engine import kernels
 from deapx.engine.code import MAX_ARITY, MAX_NODES, MAX_OPCODE, WORD, Op, constant, nodes, symbol
 from deapx.engine.expression import Parser
 from deapx.engine.formula import backticked, write_formula
-from deapx.engine.primitives import BY_NAME, BY_OPCODE, recognise, vectorised
+from deapx.engine.primitives import BY_NAME, BY_OPCODE, is_test, recognise, vectorised
 from deapx.engine.stack import Foreign
 from deapx.engine.table import Floats, Table
 
 _BITWISE = {id(operator.and_): "and_", id(operator.or_): "or_", id(operator.xor): "xor_"}
+_WHOLE_DIVISIONS = set(map(id, (np.reciprocal, np.floor_divide, np.remainder, np.fmod)))
+_LARGEST_KEPT_WHOLE = 10_000  # each takes an opcode
 
 
 class Language:
@@ -41,6 +44,8 @@ class Language:
         self.columns = len(pset.arguments)
         self.foreign: list[Foreign] = []
         self._words: dict[str, bytes] = {}
+        self._builtins: dict[int, Callable[..., Any]] = {}
+        self._keeps_types = _types_can_matter(pset)
         for node in pset.mapping.values():  # now, so that opcodes do not depend on the order of first use
             if not isinstance(node, type):
                 self.word(node)
@@ -65,37 +70,55 @@ class Language:
             name = node.name
         elif node.conv_fct is str:  # an argument, or a terminal that stands for something in the set's context
             name = node.value
-        elif isinstance(node.value, float | int | Real | np.bool_):
+        elif isinstance(node.value, float) or self._is_number(node.value):
             return constant(float(node.value))
         else:
             name = repr(node.value)
         return self._words.get(name) or self._words.setdefault(name, self._new_word(name, node))
 
+    def _is_number(self, value: Any) -> bool:
+        """Whether a float may stand for the value."""
+        if self._keeps_types and isinstance(value, Integral | np.bool_):
+            return abs(int(value)) > _LARGEST_KEPT_WHOLE
+        return isinstance(value, Real | np.bool_)
+
     def _new_word(self, name: str, node: Any) -> bytes:
-        if not node.arity and node.conv_fct is not str:
-            return self._add_foreign(Foreign(name, node.value))
-        if not node.arity and name in self.pset.arguments:
+        is_terminal = not isinstance(node, gp.Primitive)
+        if is_terminal and node.conv_fct is not str:
+            return self._add_foreign(name, node.value)
+        if is_terminal and name in self.pset.arguments:
             return symbol(Op.COLUMN, 0, self.pset.arguments.index(name))
         if name not in self.pset.mapping:
             raise ProgramError(f"The tree uses {name!r}, which is not in the primitive set {self.pset.name!r}.")
         value = self.pset.context.get(name, _unbound)
-        if not node.arity:
-            is_number = isinstance(value, Real | np.bool_)
-            return constant(float(value)) if is_number else self._add_foreign(Foreign(name, value))
+        if is_terminal:
+            return constant(float(value)) if self._is_number(value) else self._add_foreign(name, value)
         types = tuple(node.args)
         if id(value) in _BITWISE:  # logical on truth values, but bit by bit on whole numbers
-            value = BY_NAME[_BITWISE[id(value)]].function if set(types) == {bool} else vectorised(value)
-            types = (int,) * node.arity
-        if builtin := recognise(value, node.arity):
+            if set(types) == {bool} and not self._keeps_types:
+                return symbol(BY_NAME[_BITWISE[id(value)]].opcode, 2)
+            value, types = vectorised(value), tuple(bool if kind is bool else int for kind in types)
+        builtin = recognise(value, node.arity)
+        stays_foreign = self._keeps_types and (_gives_truth(value, node) or _computes_on_truth(value, node))
+        if builtin and not stays_foreign and self._builtins.setdefault(builtin.opcode, value) is value:
             return symbol(builtin.opcode, builtin.arity)
-        return self._add_foreign(Foreign(name, value, types))
+        return self._add_foreign(name, value, types)
 
-    def _add_foreign(self, primitive: Foreign) -> bytes:
-        opcode, arity = Op.FOREIGN + len(self.foreign), len(primitive.argument_types)
+    def _add_foreign(self, name: str, value: Any, types: tuple[type, ...] | None = None) -> bytes:
+        opcode, arity = Op.FOREIGN + len(self.foreign), len(types or ())
         if opcode > MAX_OPCODE or arity > MAX_ARITY:
-            raise ProgramError(f"{primitive.name} is past the limits: 65,000 symbols of up to {MAX_ARITY} arguments.")
-        self.foreign.append(primitive)
+            raise ProgramError(f"{name} is past the limits: 65,000 symbols of up to {MAX_ARITY} arguments.")
+        self.foreign.append(Foreign(name, value, types, self._builtins))
         return symbol(opcode, arity)
+
+    def functions(self, kind: type) -> list[Any]:
+        """The set's nodes of a type that take arguments."""
+        return [node for node in self.pset.primitives.get(kind, ()) if node.arity]
+
+    def leaves(self, kind: type) -> list[Any]:
+        """Those that take none: terminals, the classes of ephemeral constants, and primitives without arguments."""
+        nullary = [node for node in self.pset.primitives.get(kind, ()) if not node.arity]
+        return [*self.pset.terminals.get(kind, ()), *nullary]
 
     def encode(self, tree: Any) -> bytes:
         """The program of a `gp.PrimitiveTree`. A `deapx.Tree` keeps it until it is edited."""
@@ -118,7 +141,7 @@ class Language:
         result, expected = [], [self.pset.ret]
         for position, (opcode, arity, value) in enumerate(nodes(program)):
             kind, word = expected.pop(), program[position * WORD : (position + 1) * WORD]
-            choices = (self.pset.primitives if arity else self.pset.terminals).get(kind, ())
+            choices = self.functions(kind) if arity else self.leaves(kind)
             node = next((node for node in choices if not isinstance(node, type) and self.word(node) == word), None)
             if node is None and opcode == Op.CONSTANT:
                 node = _constant_node(value, kind, choices)
@@ -155,6 +178,41 @@ class Language:
         """The program's output for each row of X."""
         output: Floats = Table(X, foreign=self.foreign).outputs([program])[0]
         return output
+
+
+def _types_can_matter(pset: Any) -> bool:
+    """Whether a tree can hand NumPy a truth value or a whole number that it would not treat as the equal float.
+
+    Python's own operators always do, so most sets need only floats and run compiled.
+    """
+    fixed = [node for node in pset.mapping.values() if not isinstance(node, type)]
+    values = [(pset.context.get(node.name, getattr(node, "value", None)), node) for node in fixed]
+    functions = [(value, node) for value, node in values if node.arity]
+    if any(_computes_on_truth(value, node) or id(value) in _WHOLE_DIVISIONS for value, node in functions):
+        return True
+    truths = [node.ret for value, node in values if isinstance(value, bool | np.bool_) or _gives_truth(value, node)]
+    places = [kind for value, node in functions if not _is_test(value, node) for kind in node.args if kind is not bool]
+    uses_numpy = any(isinstance(value, np.bool_) or _is_numpy(value, node) for value, node in values)
+    return uses_numpy and any(issubclass(truth, place) for truth in truths for place in set(places))
+
+
+def _is_numpy(function: Any, node: Any) -> bool:
+    known = recognise(function, node.arity) and not isinstance(function, BuiltinFunctionType)
+    return bool(known) or isinstance(function, np.ufunc | vectorised)
+
+
+def _is_test(function: Any, node: Any) -> bool:
+    builtin = recognise(function, node.arity)
+    return builtin is not None and is_test(builtin.opcode)
+
+
+def _gives_truth(function: Any, node: Any) -> bool:
+    return _is_test(function, node) and isinstance(function, np.ufunc | BuiltinFunctionType)
+
+
+def _computes_on_truth(function: Any, node: Any) -> bool:
+    accepts_truth = isinstance(function, np.ufunc) and function not in (np.subtract, np.negative)
+    return accepts_truth and set(node.args) == {bool} and not _is_test(function, node)
 
 
 def _unbound(*_: object) -> None:

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -38,12 +39,12 @@ def rlog(a: Any) -> Any:
 
 def nand(a: Any, b: Any) -> Any:
     """Not both. Anything but 0 is true."""
-    return np.logical_not(np.logical_and(a, b))
+    return 1.0 - np.logical_and(a, b)
 
 
 def nor(a: Any, b: Any) -> Any:
     """Neither. Anything but 0 is true."""
-    return np.logical_not(np.logical_or(a, b))
+    return 1.0 - np.logical_or(a, b)
 
 
 def where(condition: Any, a: Any, b: Any) -> Any:
@@ -59,6 +60,27 @@ class Builtin(NamedTuple):
     names: tuple[str, ...]
     function: Callable[..., Any]
     equivalents: tuple[Callable[..., Any], ...] = ()
+
+
+class Indicator:
+    """A test that gives 1.0 or 0.0, as the kernels do. NumPy's own truth values are no numbers: two add up to True."""
+
+    def __init__(self, opcode: Op, test: np.ufunc) -> None:
+        self.opcode, self.test, self.__name__ = opcode, test, test.__name__
+
+    def __call__(self, *arguments: Any) -> Any:
+        return 1.0 * self.test(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _function_of, (int(self.opcode),)  # builtins are known by identity
+
+
+def _function_of(opcode: int) -> Callable[..., Any]:
+    return BY_OPCODE[opcode].function
+
+
+def _test(opcode: Op, names: tuple[str, ...], test: np.ufunc, *equivalents: Callable[..., Any]) -> Builtin:
+    return Builtin(opcode, test.nin, names, Indicator(opcode, test), (*equivalents, test))
 
 
 BUILTINS = (
@@ -83,18 +105,18 @@ BUILTINS = (
     Builtin(Op.SIN, 1, ("sin",), np.sin, (math.sin,)),
     Builtin(Op.COS, 1, ("cos",), np.cos, (math.cos,)),
     Builtin(Op.TANH, 1, ("tanh",), np.tanh, (math.tanh,)),
-    Builtin(Op.LT, 2, ("less",), np.less, (operator.lt,)),
-    Builtin(Op.LE, 2, ("less_equal", "less_than_or_equal"), np.less_equal, (operator.le,)),
-    Builtin(Op.GT, 2, ("greater",), np.greater, (operator.gt,)),
-    Builtin(Op.GE, 2, ("greater_equal", "greater_than_or_equal"), np.greater_equal, (operator.ge,)),
-    Builtin(Op.EQ, 2, ("equal",), np.equal, (operator.eq,)),
-    Builtin(Op.NE, 2, ("not_equal",), np.not_equal, (operator.ne,)),
-    Builtin(Op.AND, 2, ("and_", "and", "logical_and"), np.logical_and),
-    Builtin(Op.OR, 2, ("or_", "or", "logical_or"), np.logical_or),
-    Builtin(Op.XOR, 2, ("xor_", "xor", "logical_xor"), np.logical_xor),
+    _test(Op.LT, ("less",), np.less, operator.lt),
+    _test(Op.LE, ("less_equal", "less_than_or_equal"), np.less_equal, operator.le),
+    _test(Op.GT, ("greater",), np.greater, operator.gt),
+    _test(Op.GE, ("greater_equal", "greater_than_or_equal"), np.greater_equal, operator.ge),
+    _test(Op.EQ, ("equal",), np.equal, operator.eq),
+    _test(Op.NE, ("not_equal",), np.not_equal, operator.ne),
+    _test(Op.AND, ("and_", "and", "logical_and"), np.logical_and),
+    _test(Op.OR, ("or_", "or", "logical_or"), np.logical_or),
+    _test(Op.XOR, ("xor_", "xor", "logical_xor"), np.logical_xor),
     Builtin(Op.NAND, 2, ("nand_", "nand"), nand),
     Builtin(Op.NOR, 2, ("nor_", "nor"), nor),
-    Builtin(Op.NOT, 1, ("not_", "not", "logical_not"), np.logical_not, (operator.not_,)),
+    _test(Op.NOT, ("not_", "not", "logical_not"), np.logical_not, operator.not_),
     Builtin(Op.WHERE, 3, ("where", "if_", "if"), where, (np.where,)),
 )
 BY_NAME = {name: builtin for builtin in BUILTINS for name in builtin.names}
@@ -106,6 +128,11 @@ def recognise(function: object, arity: int) -> Builtin | None:
     """The builtin that `function` is. Names prove nothing: a user's own `add` may do anything."""
     builtin = _BY_IDENTITY.get(id(function))
     return builtin if builtin is not None and builtin.arity == arity else None
+
+
+def is_test(opcode: int) -> bool:
+    """Whether it compares or is logical, and so cannot tell True from 1.0."""
+    return Op.LT <= opcode <= Op.NOT
 
 
 def arity_if_known(function: object) -> int | None:
@@ -122,3 +149,28 @@ class vectorised:
 
     def __call__(self, *arguments: Any) -> Any:
         return self.__wrapped__(*arguments)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """The pickler treats the function as it would any other: by reference, or by value where cloudpickle does."""
+        function = self.__wrapped__
+        name, holder = _name_and_holder(function)
+        if holder is self:  # as a decorator, it took the function's name
+            if protocol < 4:  # too old for dotted names
+                self.__module__ = function.__module__
+                return name
+            function.__qualname__ = f"{name}.__wrapped__"
+        return _unpickle_vectorised, (function,)
+
+
+def _unpickle_vectorised(function: Callable[..., Any]) -> vectorised:
+    _, holder = _name_and_holder(function)
+    return holder if isinstance(holder, vectorised) and holder.__wrapped__ is function else vectorised(function)
+
+
+def _name_and_holder(function: object) -> tuple[str, object]:
+    """The name that a function was defined under, and what that now stands for in its module."""
+    name = getattr(function, "__qualname__", "").removesuffix(".__wrapped__")
+    holder: object = sys.modules.get(getattr(function, "__module__", ""))
+    for part in name.split("."):
+        holder = getattr(holder, part, None)
+    return name, holder

@@ -10,28 +10,28 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import pairwise
 
 from deapx.engine.layout import CHUNK
 
-_chosen: int | None = None
+_chosen: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
 @contextmanager
 def using_threads(count: int | None) -> Iterator[None]:
     """Use this many threads inside the block. None changes nothing."""
-    global _chosen
-    before, _chosen = _chosen, count or _chosen
+    token = _chosen.set(count or _chosen.get())
     try:
         yield
     finally:
-        _chosen = before
+        _chosen.reset(token)
 
 
 def thread_count() -> int:
     """Unless chosen: every core that this process may use, but one in a worker, whose siblings fill the others."""
-    if _chosen is not None:
-        return _chosen
+    if chosen := _chosen.get():
+        return chosen
     if multiprocessing.parent_process() is not None:
         return 1
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -31,6 +31,7 @@ def awkward_types():
     pset.addPrimitive(lambda a, unit: a, [float, str], Angle, name="angle")
     pset.addPrimitive(abs, [Angle], float)
     pset.addTerminal("degrees", str)
+    pset.addPrimitive(lambda: 1.0, [], float, name="one")
     return pset
 
 

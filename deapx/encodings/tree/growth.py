@@ -45,7 +45,7 @@ class Grower:
         return nodes, b"".join(words)
 
     def _build(self, kind: type, height: int, full: bool) -> Menu:
-        pset, least = self.language.pset, self._least or self._least_heights()
+        least = self._least or self._least_heights()
         if least.get(kind, math.inf) == math.inf:
             raise OptionError(f"No tree of type {kind.__name__} can be finished: add a terminal of that type.")
         unfilled = [(kind, height)]
@@ -53,7 +53,7 @@ class Grower:
         while unfilled:
             kind, height = unfilled.pop()
             menu, room = self._menus[kind, height, full], int(max(height, least[kind]))
-            for node in pset.primitives[kind]:
+            for node in self.language.functions(kind):
                 if all(least[operand] < room for operand in node.args):
                     for operand in node.args:
                         if (operand, room - 1, full) not in self._menus:
@@ -62,14 +62,15 @@ class Grower:
                     operands = tuple(self._menus[operand, room - 1, full] for operand in reversed(node.args))
                     menu.append((node, self.language.word(node), operands))
             if not (full and menu):
-                for node in pset.terminals[kind]:
+                for node in self.language.leaves(kind):
                     menu.append((node, None if isinstance(node, type) else self.language.word(node), ()))
         return result
 
     def _least_heights(self) -> dict[type, float]:
-        pset = self.language.pset
-        least = self._least = {kind: 0 if pset.terminals[kind] else math.inf for kind in pset.primitives}
+        language = self.language
+        least = self._least = {kind: 0 if language.leaves(kind) else math.inf for kind in language.pset.primitives}
         for _ in least:
-            for kind, primitives in pset.primitives.items():
-                least[kind] = min([least[kind], *(1 + max(map(least.__getitem__, node.args)) for node in primitives)])
+            for kind in least:
+                heights = (1 + max(map(least.__getitem__, node.args)) for node in language.functions(kind))
+                least[kind] = min([least[kind], *heights])
         return least

@@ -105,7 +105,7 @@ class PointMutation(TreeOperator):
         if old.arity:
             choices = [node for node in language.pset.primitives[kind] if node.args == old.args]
         else:
-            choices = language.pset.terminals[kind]
+            choices = language.leaves(kind)
         if all(_same_symbol(node, old) for node in choices):
             return self.copy(tree)
         while _same_symbol(new := _pick(choices), old):

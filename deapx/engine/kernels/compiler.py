@@ -2,15 +2,20 @@
 
 import functools
 import hashlib
+import platform
 import sys
+import sysconfig
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite
 import numba
+import numpy as np
 import platformdirs
 from numba import types
 from numba.core import event
+from numba.core.registry import cpu_target
 
 from deapx.persistence.files import can_write
 
@@ -22,17 +27,26 @@ INTS, FLOATS = INT[::1], FLOAT[::1]
 INT_TABLE, FLOAT_TABLE = INT[:, ::1], FLOAT[:, ::1]
 
 
+def cache_name() -> str:
+    """A folder's name that differs wherever the machine code may.
+
+    Numba notices neither an edit to a callee in another file nor a change of its own settings. And although its index
+    tells processors apart, two that compile at once can be given one file, which the other then dies of running.
+    """
+    here, config = Path(__file__).parent, numba.config
+    sources = [here.parent / "code.py", here.parent / "layout.py", *sorted(here.glob("*.py"))]
+    system, processor, features = cpu_target.target_context.codegen().magic_tuple()
+    versions = sysconfig.get_config_var("EXT_SUFFIX"), platform.libc_ver()
+    libraries = numba.__version__, llvmlite.__version__, np.__version__
+    settings = config.BOUNDSCHECK, config.OPT, config.LOOP_VECTORIZE, config.SLP_VECTORIZE, config.USING_SVML
+    facts = system, features, versions, libraries, settings, [path.read_bytes() for path in sources]
+    return f"kernels-{processor}-{hashlib.sha256(repr(facts).encode()).hexdigest()[:16]}"
+
+
 @functools.cache
 def _cache_folder() -> str:
-    """The first folder that can be written, or "" if none can.
-
-    Numba notices neither an edit to a callee in another file nor a change of bounds checking, so both are in the name.
-    """
-    here = Path(__file__).parent
-    sources = b"".join(
-        path.read_bytes() for path in [here.parent / "code.py", here.parent / "layout.py", *sorted(here.glob("*.py"))]
-    )
-    name = f"kernels-{hashlib.sha256(sources).hexdigest()[:12]}{'-checked' * bool(numba.config.BOUNDSCHECK)}"
+    """The first folder that can be written, or "" if none can."""
+    here, name = Path(__file__).parent, cache_name()
     for parent in filter(None, (numba.config.CACHE_DIR, here / "__pycache__", platformdirs.user_cache_dir("deapx"))):
         if can_write(Path(parent, name)):
             return str(Path(parent, name))
