@@ -17,6 +17,7 @@ from .core.hookspecs import hookimpl
 from .core.protocols import Representation, Traits
 from .core.randomness import generator
 from .core.registry import Registry, default_registry
+from .core.run import Birth, current_run
 from .data.remote import RemoteFile, RemoteTable
 from .data.splitting import split
 from .data.tables import read_table
@@ -29,11 +30,11 @@ from .engine.language import Language
 from .engine.primitives import aq, pdiv, plog, psqrt, rlog, vectorised
 from .engine.scorer import Objective
 from .estimators import SymbolicClassifier, SymbolicModel, SymbolicRegressor
+from .runner.breeding import Run
 from .runner.deap_compat import eaAdaptive, eaSimple
+from .runner.numbering import uid_of
 from .runner.result import Result
 from .runner.start import run
-from .runner.state import Run
-from .runner.variation import Birth
 from .study import Study, compare
 from .tasks.ant import Trail
 from .tasks.boolean import Boolean
@@ -91,6 +92,7 @@ __all__ = [
     "check_number",
     "check_probability",
     "compare",
+    "current_run",
     "default_registry",
     "eaAdaptive",
     "eaSimple",
@@ -110,6 +112,7 @@ __all__ = [
     "table_problem",
     "testing",
     "tree_toolbox",
+    "uid_of",
     "vary_branches",
     "vectorised",
 ]

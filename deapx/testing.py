@@ -1,6 +1,7 @@
 """Checks for the authors of plugins."""
 
 import copy
+import dataclasses
 import math
 import random
 import tempfile
@@ -13,8 +14,8 @@ from typing import Any
 from deap import base, tools
 
 from deapx.core.errors import DeapxError
-from deapx.core.hookspecs import plugin_name
-from deapx.core.protocols import Individual, Toolbox, Traits
+from deapx.core.messages import plugin_name
+from deapx.core.protocols import Individual, PluginTraits, Toolbox, Traits
 from deapx.core.registry import default_registry
 from deapx.encodings.base import Maximised, Minimised
 from deapx.runner.start import run
@@ -43,7 +44,7 @@ def check_controller(controller: Any, *, problem: Any = None, algorithms: Sequen
                 raise AssertionError(f"{name} logged the probabilities {chances}, which are no distribution.")
         if trial.history("a second run") != expected:
             raise AssertionError(
-                f"{name} is not repeatable: two runs with one seed differ. Draw from the global `random`, keep state "
+                f"{name} is not repeatable: two runs with one seed differ. Draw from `run.random`, keep state "
                 "on `self` and not on the class or module, and do not depend on the clock or on id()."
             )
         reused = copy.deepcopy(controller)
@@ -80,11 +81,11 @@ class _Trial:
         fitness = Minimised if sign > 0 else Maximised
         cost: Callable[[Individual], float]
         if self.problem is None:
-            toolbox, cost = _sphere_toolbox(getattr(self.controller, "named_operators", ())), _sphere
+            toolbox, cost = _sphere_toolbox(PluginTraits.of(self.controller).named_operators), _sphere
         else:
             toolbox = self.problem.toolbox()
-            del toolbox.dump  # what it loads would have the problem's own direction of fitness
             cost = partial(_cost, toolbox.evaluate, -toolbox.traits.fitness.weights[0])
+            toolbox.traits = dataclasses.replace(toolbox.traits, fitness=fitness)
         toolbox.register("population", _population, toolbox.population, fitness)
         toolbox.register("evaluate", _evaluate, cost, sign, failing)
         options = {"evaluations": _EVALUATIONS, "controller": copy.deepcopy(self.controller), **options}

@@ -8,7 +8,7 @@ import pytest
 import deapx
 from deapx.cli import app
 from deapx.core.hookspecs import HOOKS
-from deapx.core.registry import KINDS
+from deapx.core.names import KINDS
 
 from toys import ROOT
 

@@ -16,7 +16,8 @@ def listing(
     """
     import inspect
 
-    from deapx.core.registry import KINDS, default_registry
+    from deapx.core.names import KINDS
+    from deapx.core.registry import default_registry
 
     registry = default_registry()
     for each in KINDS if kind is None else [kind.removesuffix("s")]:

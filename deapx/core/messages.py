@@ -46,3 +46,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 def printable(text: str) -> str:
     """With line ends and a terminal's control codes spelt out."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def plugin_name(plugin: object) -> str:
+    return getattr(plugin, "__name__", type(plugin).__name__)

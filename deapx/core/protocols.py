@@ -1,11 +1,53 @@
-"""What the runner may assume of a toolbox beyond DEAP's own aliases."""
+"""All that the runner assumes of an algorithm, a plugin, or a toolbox beyond DEAP's own aliases."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from numbers import Integral
+from typing import Any, NamedTuple, Protocol
 
 Individual = Any
 Toolbox = Any
+
+
+class Algorithm(Protocol):
+    """Advances a run by a generation at a time. It keeps its state in attributes, where a checkpoint finds it.
+
+    It may have `encoding_defaults`, which maps an encoding's class to defaults for its options.
+    """
+
+    def start(self, run: Any) -> None:
+        """Set `run.population` to the initial generation."""
+
+    def step(self, run: Any) -> None:
+        """Set `run.population` to the next generation."""
+
+
+class Climber(Algorithm, Protocol):
+    """An algorithm with one solution, which therefore uses only mutations."""
+
+    block: int
+    """The steps in a generation."""
+
+
+def block_of(algorithm: Algorithm) -> int | None:
+    """None unless it is a `Climber`. A flag or a method that happens to be called `block` does not make it one."""
+    block = getattr(algorithm, "block", None)
+    return int(block) if isinstance(block, Integral) and not isinstance(block, bool) else None
+
+
+class PluginTraits(NamedTuple):
+    """What a plugin may declare about itself, as attributes of these names."""
+
+    reads_births: bool = True
+    """False promises not to look at rejected children, nor at `run.births` and `run.best` while choosing."""
+    checkpointed: bool = True
+    """False keeps a watcher out of checkpoints."""
+    named_operators: Sequence[str] = ()
+    """Those that a controller adds to a run, unless the run lists its own."""
+
+    @classmethod
+    def of(cls, plugin: object) -> "PluginTraits":
+        return cls(**{name: getattr(plugin, name) for name in cls._fields if hasattr(plugin, name)})
 
 
 class Representation(Protocol):
@@ -37,6 +79,7 @@ class Traits:
     Attributes:
         operators: The aliases that a population uses by default.
         mutations: Those that a hill climber uses. By default all `operators` but `mate`.
+        weights: The operators' weights until a controller sets others. One that is left out has 1.
         parents: How many parents an operator takes, where its signature does not tell.
         size: Of an individual. By default its length.
         prune: `prune(individual, position)` gives a new individual without that part, or None past the last part.
@@ -47,6 +90,7 @@ class Traits:
 
     operators: Sequence[str] = ("mate", "mutate")
     mutations: Sequence[str] | None = None
+    weights: Mapping[str, float] = field(default_factory=dict)
     parents: Mapping[str, int] = field(default_factory=dict)
     size: Callable[[Individual], int] | None = None
     prune: Callable[[Individual, int], Individual | None] | None = None

@@ -9,53 +9,31 @@ import inspect
 import os
 import sys
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from deapx.core.errors import OptionError, PluginError, check_choice
-from deapx.core.hookspecs import connect
+from deapx.core.errors import OptionError, check_choice
+from deapx.core.hooks import connect
 from deapx.core.messages import suggestion
+from deapx.core.names import KINDS, Factory, Names
 from deapx.core.specs import is_table, parse_spec
 
-KINDS = ("problem", "algorithm", "encoding", "controller")
-Factory = Callable[..., Any]
 
-
-class Registry:
-    """What `deapx_register` adds to. A factory is a class or function whose keyword arguments are the options."""
+class Registry(Names):
+    """The names of all installed plugins, and the objects that they stand for."""
 
     def __init__(self) -> None:
-        self._factories: dict[str, dict[str, Factory]] = {kind: {} for kind in KINDS}
+        super().__init__()
         self.broken: dict[str, str] = {}
         """Installed plugins that could not be loaded, with the reason."""
-
-    def add_problem(self, name: str, factory: Factory) -> None:
-        """If the factory has an option `seed`, it defaults to the run's."""
-        self._add("problem", name, factory)
-
-    def add_algorithm(self, name: str, factory: Factory) -> None:
-        self._add("algorithm", name, factory)
-
-    def add_encoding(self, name: str, factory: Factory) -> None:
-        self._add("encoding", name, factory)
-
-    def add_controller(self, name: str, factory: Factory) -> None:
-        self._add("controller", name, factory)
-
-    def _add(self, kind: str, name: str, factory: Factory) -> None:
-        if not callable(factory) or parse_spec(name) != (name, {}):
-            raise PluginError(f"add_{kind} takes a name without colons and a class or function, not {name!r}.")
-        if self._factories[kind].setdefault(name, factory) is not factory:
-            raise PluginError(f"There is already a {kind} named {name!r}.")
 
     def load(self, entry_point: importlib.metadata.EntryPoint) -> None:
         """Add an installed plugin's names, all or none. If it is broken, the others still work."""
         before = {kind: dict(factories) for kind, factories in self._factories.items()}
         try:
             plugin = entry_point.load()
-            connect([plugin() if isinstance(plugin, type) else plugin]).hook.deapx_register(registry=self)
+            connect([plugin() if isinstance(plugin, type) else plugin]).deapx_register(registry=self)
         except (Exception, SystemExit) as error:
             self._factories = before
             name = f"{entry_point.name} ({entry_point.value})"
@@ -81,7 +59,7 @@ class Registry:
 
     def home_of(self, option: str, value: object) -> str | None:
         """For one who gave an option by itself: a sentence on whose option it is."""
-        for kind in ("algorithm", "encoding", "controller", "problem"):
+        for kind in (*KINDS[1:], KINDS[0]):
             for name, factory in self._factories[kind].items():
                 if option in inspect.signature(factory).parameters:
                     return f"It is an option of the {kind}, as in '{name}:{option}={value}'."
@@ -92,6 +70,11 @@ class Registry:
 
         `defaults` fill in those options that the factory has and the spec does not give.
         """
+        factory = self.bind(kind, spec, **defaults)
+        return spec if factory is None else factory()
+
+    def bind(self, kind: str, spec: Any, **defaults: Any) -> functools.partial[Any] | None:
+        """The factory that `create` calls, with its options checked. None for an object that needs no making."""
         if isinstance(spec, str | os.PathLike):
             name, options = parse_spec(os.fspath(spec))
             if kind == "problem" and is_table(name):
@@ -100,7 +83,7 @@ class Registry:
         elif isinstance(spec, type) or (kind == "problem" and inspect.isfunction(spec)):
             name, options, factory = spec.__name__, {}, spec
         else:
-            return spec
+            return None
         if not callable(factory):  # an object that a file defines
             factory = functools.partial(lambda made: made, factory)
         parameters = inspect.signature(factory).parameters
@@ -114,7 +97,7 @@ class Registry:
         for key in named:
             if key not in options and parameters[key].default is inspect.Parameter.empty:
                 raise OptionError(f"The {kind} {name} needs the option {key}: write {name}:{key}=VALUE.")
-        return factory(**options)
+        return functools.partial(factory, **options)
 
 
 @functools.cache

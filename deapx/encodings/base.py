@@ -14,9 +14,13 @@ if TYPE_CHECKING:
 
 
 class Fitness(base.Fitness):  # type: ignore[misc]
-    """A DEAP fitness that is cheap to make: it starts out invalid and takes no arguments."""
+    """A DEAP fitness that is cheap to make, since it does not check its weights each time."""
 
-    __init__ = object.__init__
+    weights: tuple[float, ...]
+
+    def __init__(self, values: Sequence[float] | None = None) -> None:
+        if values is not None and len(values):
+            self.values = values
 
 
 class Minimised(Fitness):

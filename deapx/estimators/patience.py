@@ -4,7 +4,7 @@ import math
 
 from deapx.core.hookspecs import hookimpl
 from deapx.estimators.search import FormulaSearch
-from deapx.runner.state import Run
+from deapx.runner.breeding import Run
 
 
 class Patience:

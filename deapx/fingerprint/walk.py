@@ -19,9 +19,7 @@ import numpy as np
 from deap import base, gp
 
 from deapx.core.errors import OptionError
-from deapx.fingerprint import bytecode
-from deapx.fingerprint.members import attributes_of, cells_of, functions_of, has_other_arguments, methods_of
-from deapx.fingerprint.origin import (
+from deapx.core.origin import (
     OURS,
     STANDARD,
     is_installed,
@@ -29,6 +27,8 @@ from deapx.fingerprint.origin import (
     package_of,
     public_name,
 )
+from deapx.fingerprint import bytecode
+from deapx.fingerprint.members import attributes_of, cells_of, functions_of, has_other_arguments, methods_of
 
 _TOLD_BY_REPR = {"datetime", "decimal", "fractions", "operator", "pathlib", "re"}
 _CONTAINERS = (list, dict, set, deque, bytearray, array.array, np.ndarray)

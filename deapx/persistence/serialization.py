@@ -17,8 +17,8 @@ import numpy as np
 from deap import creator, gp
 
 from deapx.core.errors import OptionError
-from deapx.core.randomness import global_generators
-from deapx.fingerprint.origin import OURS, is_installed
+from deapx.core.origin import OURS, is_installed
+from deapx.core.randomness import GLOBAL_GENERATORS
 
 _EVERYWHERE = (*OURS, "deap", "__main__", "__mp_main__")
 
@@ -56,8 +56,8 @@ def unpacked(package: bytes) -> Iterator[Any]:
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, obj: Any) -> Any:
         # `partial(random.uniform, ...)` must keep drawing from the generator that a run seeds, not from a copy.
-        if isinstance(obj, random.Random | np.random.RandomState) and obj in global_generators():
-            return _generator, (global_generators().index(obj),)
+        if isinstance(obj, random.Random | np.random.RandomState) and obj in GLOBAL_GENERATORS:
+            return _generator, (GLOBAL_GENERATORS.index(obj),)
         if isinstance(obj, gp.MetaEphemeral):
             return gp.MetaEphemeral, (obj.name, obj.func, obj.ret)
         if isinstance(obj, type) and type(obj) in copyreg.dispatch_table:
@@ -71,7 +71,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 def _generator(index: int) -> Any:
-    return global_generators()[index]
+    return GLOBAL_GENERATORS[index]
 
 
 def _dumps(obj: object) -> bytes:

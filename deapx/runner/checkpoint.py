@@ -11,12 +11,13 @@ from typing import Any
 from deap import base
 
 from deapx.core.errors import StorageError
-from deapx.core.hookspecs import plugin_name
-from deapx.core.randomness import exclusive
+from deapx.core.hooks import implementers
+from deapx.core.messages import plugin_name
+from deapx.core.randomness import global_generators
 from deapx.fingerprint import describe, differences, digest
 from deapx.persistence.files import user_path, write_file
+from deapx.runner.breeding import Run
 from deapx.runner.snapshot import Snapshot, restore
-from deapx.runner.state import Run
 
 FORMAT, VERSION = "deapx checkpoint", 1
 MAX_BYTES = 2**30
@@ -27,20 +28,21 @@ class Checkpoint:
     """Keeps a snapshot of the last whole generation, and writes it out every second or so and at the end."""
 
     def __init__(
-        self, path: str | os.PathLike[str], run: Run, algorithm: object, stats: Any, settings: dict[str, Any]
+        self, path: str | os.PathLike[str], run: Run, stats: Any, halloffame: Any, settings: dict[str, Any]
     ) -> None:
         self.path, self.run = user_path(path), run
+        self.halloffame = halloffame
         self.evaluate: Any = None
         if isinstance(settings["problem"], base.Toolbox):
             tools = {name: tool for name, tool in vars(settings["problem"]).items() if name not in ("map", "evaluate")}
             settings, self.evaluate = settings | {"problem": tools}, describe(run.toolbox.evaluate)
         kept = [plugin for plugin in run.plugins if getattr(plugin, "checkpointed", True)]
-        self.owners = {"algorithm": algorithm} | ({} if run.controller is None else {"controller": run.controller})
+        self.owners = {"algorithm": run.algorithm} | ({} if run.controller is None else {"controller": run.controller})
         self.settings = {name: describe(value) for name, value in settings.items()} | {
             **{name: describe(self.owners.get(name), state=False) for name in ("algorithm", "controller")},
             "operators": [list(pair) for pair in run.parents.items()],
             "stats": describe(stats),
-            "halloffame": None if run.halloffame is None else [type(run.halloffame).__name__, run.halloffame.maxsize],
+            "halloffame": None if halloffame is None else [type(halloffame).__name__, halloffame.maxsize],
         }
         self.plugins: list[str] = []
         for plugin in kept:
@@ -56,7 +58,7 @@ class Checkpoint:
     def keep(self) -> None:
         """Call after each whole generation."""
         self._check_steering()
-        self.unwritten = Snapshot(self.run, self.owners)
+        self.unwritten = Snapshot(self.run, self.halloffame, self.owners)
         if time.monotonic() >= self.due:
             self.write()
 
@@ -83,7 +85,7 @@ class Checkpoint:
             if spent["evaluations"] > run.limits.budget or (last is not None and spent["generation"] > last):
                 done = f"generation {spent['generation']} and {spent['evaluations']:,} evaluations"
                 raise self._refusal(f"has already reached {done}, which is past this run's budget")
-            restore(data, run, self.owners, self.may_unpickle)
+            restore(data, run, self.halloffame, self.owners, self.may_unpickle)
             self.stored_plugins, same_evaluate = list(data["plugins"]), data["evaluate"] == self.evaluate
         except StorageError:
             raise
@@ -114,16 +116,18 @@ class Checkpoint:
     def _check_steering(self) -> None:
         """Plugins that only watch may come and go between sittings. Those that set probabilities are settings."""
         run = self.run
-        choosers = [hook.plugin for hook in run.hooks.deapx_choose_operator.get_hookimpls()]
-        steered = (run.odds.steered and run.controller is None) or any(each is not run.controller for each in choosers)
+        choosers = implementers(run._hooks.deapx_choose_operator)
+        steered = (run._probabilities.steered and run.controller is None) or any(
+            each is not run.controller for each in choosers
+        )
         if steered and self.stored_plugins != self.plugins:
             raise self._refusal("is from a run with other plugins, and they steer the search")
 
     def _check_fitnesses(self) -> None:
         """`evaluate` has been edited, perhaps to mend a crash. That is fine if it still gives the same values."""
         stored = [self.run.best, *self.run.population]
-        with exclusive(seed=0):  # whatever it draws must not count
-            again = list(self.run.evaluation.each([self.run.toolbox.clone(individual) for individual in stored]))
+        with global_generators(seed=0):  # whatever it draws must not count
+            again = list(self.run._evaluation.each([self.run.toolbox.clone(individual) for individual in stored]))
         for old, new in zip(stored, again, strict=True):
             if old.fitness.wvalues != new.fitness.wvalues:
                 change = f"{old.fitness.values} is now {new.fitness.values}"

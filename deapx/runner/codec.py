@@ -13,7 +13,7 @@ import numpy as np
 from deap import creator, gp
 
 from deapx.core.protocols import Individual
-from deapx.core.randomness import global_generators
+from deapx.core.randomness import GLOBAL_GENERATORS
 from deapx.fingerprint import describe, digest
 
 _SEQUENCES: dict[str, Any] = {"tuple": tuple, "deque": deque}
@@ -32,7 +32,7 @@ class Codec:
     """
 
     def __init__(self, fixtures: list[object], kind: type | None = None, may_unpickle: bool = True) -> None:
-        self.fixtures, self.kind, self.may_unpickle = [*global_generators(), *fixtures], kind, may_unpickle
+        self.fixtures, self.kind, self.may_unpickle = [*GLOBAL_GENERATORS, *fixtures], kind, may_unpickle
         self.individuals: list[Individual] = []
         self._replaced: list[Individual] = []
         self._references: dict[int, tuple[str, int]] = {

@@ -6,13 +6,14 @@ from typing import Any
 
 from deapx.core.errors import OptionError, check_count
 from deapx.core.protocols import Individual, Toolbox
-from deapx.core.randomness import exclusive
+from deapx.core.randomness import global_generators
 from deapx.core.registry import default_registry
+from deapx.runner.breeding import Run
+from deapx.runner.checkpoint import Checkpoint
 from deapx.runner.limits import Limits
-from deapx.runner.loop import drive
+from deapx.runner.loop import Loop
 from deapx.runner.operators import variations
 from deapx.runner.start import plugin_list
-from deapx.runner.state import Run
 
 
 def eaSimple(
@@ -78,13 +79,14 @@ def _evolve(
     algorithm = default_registry().factory("algorithm", name)(population=len(population), **options)
     controller = default_registry().create("controller", controller)
     chosen = variations(toolbox, operators, False, controller)
-    run = Run(toolbox, chosen, limits, controller, plugin_list(plugins), population, halloffame=halloffame)
-    shown = [] if controller is None else [f"p_{operator}" for operator in run.operators]
-    run.logbook.header = ["gen", "nevals", *(stats.fields if stats else ()), *shown]
-    with exclusive(None):
+    with global_generators(None):
+        run = Run(toolbox, algorithm, chosen, limits, controller, plugin_list(plugins), population)
+        shown = [] if controller is None else [f"p_{operator}" for operator in run.operators]
+        run.logbook.header = ["gen", "nevals", *(stats.fields if stats else ()), *shown]
+        saved = None if checkpoint is None else Checkpoint(checkpoint, run, stats, halloffame, {"problem": toolbox})
         try:
-            drive(run, algorithm, stats, verbose, checkpoint, {"problem": toolbox})
+            Loop(run, stats, halloffame, verbose, saved).drive()
         finally:
-            if len(run.population) == len(population):
+            if run.generation or len(run.population) == len(population):
                 population[:] = run.population
     return population, run.logbook

@@ -5,9 +5,12 @@ from collections.abc import Iterator, Sequence
 from operator import mul
 from typing import Any
 
+import numpy as np
+
 from deapx.core.errors import OptionError
 from deapx.core.messages import counted
 from deapx.core.protocols import Individual, Toolbox
+from deapx.core.randomness import InThisTurn
 from deapx.engine.scorer import Scorer, bare_scorer, unwrapped
 
 
@@ -21,6 +24,7 @@ class Evaluation:
         mapper = unwrapped(self.map)
         plain = mapper is map or getattr(mapper, "__func__", None) is Scorer.map
         self.scorer = bare_scorer(self.evaluate) if plain else None
+        self._mapped = self.evaluate if plain else InThisTurn(self.evaluate)
         self.weights: tuple[float, ...] = ()
 
     def learn_weights(self, individual: Individual) -> None:
@@ -59,15 +63,17 @@ class Evaluation:
             individual.fitness.wvalues = (-math.inf if values is None else values[0] * self.weights[0],)
 
     def _through_toolbox(self, individuals: Sequence[Individual]) -> Iterator[Individual]:
-        for individual, values in zip(individuals, self.map(self.evaluate, individuals), strict=True):
+        for individual, values in zip(individuals, self.map(self._mapped, individuals), strict=True):
             self.assign(individual, values)
             yield individual
 
     def assign(self, individual: Individual, values: Any) -> None:
         """NaN becomes the worst value, since it would make every comparison false."""
         try:
+            if np.ndarray in map(type, values):  # DEAP takes an array of one number
+                values = tuple(np.asarray(value).item() for value in values)
             fits, has_nan = len(values) == len(self.weights), any(map(math.isnan, values))
-        except TypeError:
+        except (TypeError, ValueError):
             fits = False
         if not fits:
             raise OptionError(

@@ -3,12 +3,10 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from deapx.core.errors import check_count, check_number
-
-if TYPE_CHECKING:
-    from deapx.runner.state import Run
+from deapx.core.run import RunState
 
 DEFAULT_EVALUATIONS = 25_000
 IDLE_GENERATIONS = 1000
@@ -42,9 +40,10 @@ class Limits:
     @property
     def budget(self) -> float:
         """The most evaluations that the run may spend."""
-        return DEFAULT_EVALUATIONS if self == Limits() else self.evaluations or math.inf
+        unlimited = self.generations is self.seconds is self.target is None
+        return self.evaluations or (DEFAULT_EVALUATIONS if unlimited else math.inf)
 
-    def reached(self, run: "Run") -> str | None:
+    def reached(self, run: RunState) -> str | None:
         """The reason to stop after a whole generation, if there is one."""
         fitness = run.best.fitness
         if self.target is not None and fitness.wvalues[0] >= self.target * fitness.weights[0]:

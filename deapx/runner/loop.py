@@ -1,93 +1,113 @@
 """Drives an algorithm, generation by generation."""
 
 import contextlib
-import os
-from collections.abc import Mapping
-from typing import Any, Protocol
+import gc
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
 
 from deapx.core.errors import PluginError, is_interrupt
+from deapx.core.protocols import traits_of
+from deapx.core.randomness import setting
+from deapx.core.run import CURRENT
+from deapx.runner.breeding import Run
 from deapx.runner.checkpoint import Checkpoint
 from deapx.runner.limits import BudgetSpent
-from deapx.runner.logbook import record_generation
+from deapx.runner.logbook import record_generation, update_archive, update_hall_of_fame
 from deapx.runner.result import Result
-from deapx.runner.state import Run
+
+_YOUNG_OBJECTS = 50_000
 
 
-class Algorithm(Protocol):
-    """Advances a run by a generation at a time. It keeps its state in attributes, where a checkpoint finds it.
+@dataclass
+class Loop:
+    """What only the runner needs of a run."""
 
-    Two attributes are optional. `block`, the steps in a generation, says that it has one solution and so needs
-    mutations. `encoding_defaults` maps an encoding's class to defaults for its options.
-    """
+    run: Run
+    stats: Any = None
+    halloffame: Any = None
+    verbose: bool = False
+    checkpoint: Checkpoint | None = None
 
-    def start(self, run: Run) -> None:
-        """Set `run.population` to the initial generation."""
+    def drive(self) -> Result:
+        """Run to the end. Whatever is raised on the way carries `result`: the run so far, or None if it had no best."""
+        run = self.run
+        if self.halloffame is not None or traits_of(run.toolbox).archive:
+            run._keep_newcomers()
+        with setting(CURRENT, run), _rare_collections():
+            try:
+                self._generations()
+            except BaseException as caught:
+                wrapped = isinstance(caught, Exception) and is_interrupt(caught)
+                error = KeyboardInterrupt() if wrapped else caught
+                run.stop_reason = "interrupted" if isinstance(error, KeyboardInterrupt) else "error"
+                error.__dict__["result"] = None
+                with contextlib.suppress(Exception):  # a second error must not hide the first
+                    error.__dict__["result"] = Result(run) if run.best is not None else None
+                if wrapped:
+                    raise error from None
+                raise
+            finally:
+                self._end()
+        return Result(run)
 
-    def step(self, run: Run) -> None:
-        """Set `run.population` to the next generation."""
-
-
-def drive(
-    run: Run,
-    algorithm: Algorithm,
-    stats: Any,
-    verbose: bool,
-    path: str | os.PathLike[str] | None,
-    settings: dict[str, Any],
-) -> Result:
-    """Run to the end. Whatever is raised on the way carries `result`: the run so far, or None if it had no best.
-
-    `path` is that of the checkpoint, which only a run with the same `settings` may resume.
-    """
-    checkpoint = None if path is None else Checkpoint(path, run, algorithm, stats, settings)
-    try:
-        run.hooks.deapx_run_start(run=run)
-        if not (checkpoint and checkpoint.resume()):
-            _generation(run, algorithm, stats, verbose, checkpoint)
+    def _generations(self) -> None:
+        run = self.run
+        run._hooks.deapx_run_start(run=run)
+        if not (self.checkpoint and self.checkpoint.resume()):
+            self._generation()
         while not (reason := run.stop_reason or run.limits.reached(run)):
             run.generation += 1
-            _generation(run, algorithm, stats, verbose, checkpoint)
+            self._generation()
         run.stop(reason)
-    except BaseException as caught:
-        wrapped = isinstance(caught, Exception) and is_interrupt(caught)
-        error = KeyboardInterrupt() if wrapped else caught
-        run.stop_reason = "interrupted" if isinstance(error, KeyboardInterrupt) else "error"
-        error.__dict__["result"] = None
-        with contextlib.suppress(Exception):  # a second error must not hide the first
-            error.__dict__["result"] = Result(run) if run.best is not None else None
-        if wrapped:
-            raise error from None
-        raise
-    finally:
+
+    def _generation(self) -> None:
+        run = self.run
+        run._new_generation()
+        before, whole = run.population, False
         try:
-            if checkpoint:
-                checkpoint.write()
+            (run.algorithm.step if run.generation else run.algorithm.start)(run)
+            run.evaluate(run.population)
+            whole = True
+        except BudgetSpent:
+            run.stop_reason = "evaluations"
         finally:
-            run.hooks.deapx_run_end(run=run)
-    return Result(run)
+            if not whole:  # the initial generation keeps what it has evaluated
+                run._take_waiting()
+                run.population = before or [individual for individual in run.population if individual.fitness.valid]
+        record_generation(run, self.stats)
+        if self.halloffame is not None:
+            update_hall_of_fame(self.halloffame, run, run._newcomers or [])
+        if run._newcomers and traits_of(run.toolbox).archive:
+            update_archive(run, run._newcomers)
+        if whole:
+            answers = run._hooks.deapx_after_generation(run=run)
+            if isinstance(answers, list) and any(isinstance(answer, Mapping) for answer in answers):
+                raise PluginError(
+                    "deapx_after_generation returned weights, to no effect. Assign them to run.probabilities."
+                )
+            run._adopt_edits()
+        if self.verbose:
+            print(run.logbook.stream)
+        if whole and self.checkpoint:
+            self.checkpoint.keep()
+
+    def _end(self) -> None:
+        try:
+            if self.checkpoint:
+                self.checkpoint.write()
+        finally:
+            self.run._hooks.deapx_run_end(run=self.run)
 
 
-def _generation(run: Run, algorithm: Algorithm, stats: Any, verbose: bool, checkpoint: Checkpoint | None) -> None:
-    run.new_generation()
-    before, whole = run.population, False
+@contextlib.contextmanager
+def _rare_collections() -> Iterator[None]:
+    """By default the garbage collector would go through each generation's nodes several times, to find no cycle."""
+    thresholds = gc.get_threshold()
+    if raised := 0 < thresholds[0] < _YOUNG_OBJECTS:
+        gc.set_threshold(_YOUNG_OBJECTS, *thresholds[1:])
     try:
-        (algorithm.step if run.generation else algorithm.start)(run)
-        run.evaluate(run.population)
-        whole = True
-    except BudgetSpent:
-        run.stop_reason = "evaluations"
+        yield
     finally:
-        if not whole:
-            run.abandon_generation(before)
-    record_generation(run, stats)
-    run.columns = {}
-    if whole:
-        if any(isinstance(answer, Mapping) for answer in run.hooks.deapx_after_generation(run=run)):
-            raise PluginError(
-                "deapx_after_generation returned weights, to no effect. Assign them to run.probabilities."
-            )
-        run.adopt_edits()
-    if verbose:
-        print(run.logbook.stream)
-    if whole and checkpoint:
-        checkpoint.keep()
+        if raised:
+            gc.set_threshold(*thresholds)

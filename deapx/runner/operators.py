@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from deapx.core.errors import OptionError, check_count
 from deapx.core.messages import suggestion
-from deapx.core.protocols import Toolbox, traits_of
+from deapx.core.protocols import PluginTraits, Toolbox, traits_of
 from deapx.core.signatures import required_arguments
 from deapx.encodings.base import Operator
 from deapx.engine.scorer import unwrapped
@@ -26,7 +26,7 @@ def variations(
             operators = [*(traits.mutations or (name for name in operators if name != "mate"))]
             if controller is not None and len(operators) < 2:  # give it something to choose from
                 operators += [name for name, parents in known.items() if parents == 1]
-        named = getattr(controller, "named_operators", ())
+        named = PluginTraits.of(controller).named_operators
         operators += [name for name in named if hasattr(toolbox, name) and name not in _NOT_OPERATORS]
     if isinstance(operators, str):
         operators = operator_names(operators)

@@ -8,8 +8,7 @@ from deapx.core.display import html_table, text_table
 from deapx.core.errors import OptionError
 from deapx.core.messages import counted, printable
 from deapx.encodings.base import as_text
-from deapx.runner.logbook import size_function
-from deapx.runner.state import Run
+from deapx.runner.breeding import Run
 
 
 class Result:
@@ -20,7 +19,7 @@ class Result:
         """The best individual ever evaluated."""
         self.population, self.logbook = run.population, run.logbook
         self.evaluations, self.stop_reason, self.seconds = run.evaluations, run.stop_reason, run.seconds
-        self.operators, self.size, self.problem = run.operators, size_function(run)(run.best), run.problem
+        self.operators, self.size, self.problem = run.operators, run.size(run.best), run.problem
         self.model = None if run.problem is None else run.toolbox.model(run.best)
         self.notes = list(getattr(run.problem, "notes", ()))
         self.metric: str = "fitness" if run.problem is None else run.problem.metric

@@ -1,7 +1,6 @@
 """A run between two generations, as data."""
 
 import copy
-import random
 import time
 from typing import Any
 
@@ -9,11 +8,12 @@ import numpy as np
 from deap import tools
 
 from deapx.core.errors import StorageError
-from deapx.core.hookspecs import plugin_name
+from deapx.core.messages import plugin_name
+from deapx.core.randomness import GLOBAL
+from deapx.runner.breeding import Run
 from deapx.runner.codec import Codec, set_state, state_of
-from deapx.runner.state import Run
 
-_COUNTERS = ("generation", "evaluations", "next_uid")
+_COUNTERS = ("generation", "evaluations")
 
 
 class Snapshot:
@@ -22,17 +22,18 @@ class Snapshot:
     `owners` are the algorithm and the plugins, by the names that their states are stored under.
     """
 
-    def __init__(self, run: Run, owners: dict[str, object]) -> None:
+    def __init__(self, run: Run, halloffame: Any, owners: dict[str, object]) -> None:
         self.run, self.rows = run, len(run.logbook)
-        self.codec = Codec(_fixtures(run, owners), type(run.best))
+        self.codec = Codec(_fixtures(run, halloffame, owners), type(run.best))
         self.plain = {name: getattr(run, name) for name in (*_COUNTERS, "stop_reason", "seconds")} | {
             "probabilities": dict(run.probabilities),
-            "steered": run.odds.steered,
-            "random": random.getstate(),
+            "next_uid": run._next_uid,
+            "steered": run._probabilities.steered,
+            "random": run.random.getstate(),
             "numpy": np.random.get_state(),
             "population": list(run.population),
             "best": run.best,
-            "halloffame": None if run.halloffame is None else list(run.halloffame),
+            "halloffame": None if halloffame is None else list(halloffame),
         }
         self.frozen = {}
         for name, owner in owners.items():
@@ -63,9 +64,9 @@ class Snapshot:
         return data | {"programs": plain.encode(entries)}
 
 
-def restore(data: dict[str, Any], run: Run, owners: dict[str, object], may_unpickle: bool) -> None:
+def restore(data: dict[str, Any], run: Run, halloffame: Any, owners: dict[str, object], may_unpickle: bool) -> None:
     """Put a new run where the stored one was. Owners without a stored state stay as they are."""
-    codec = Codec(_fixtures(run, owners), may_unpickle=may_unpickle)
+    codec = Codec(_fixtures(run, halloffame, owners), may_unpickle=may_unpickle)
     if "programs" in data:
         for genes, values, uid in codec.decode(data["programs"]):
             individual = run.toolbox.load(genes)
@@ -78,23 +79,25 @@ def restore(data: dict[str, Any], run: Run, owners: dict[str, object], may_unpic
     _fill_logbook(codec, run.logbook, data["logbook"])
     for name in _COUNTERS:
         setattr(run, name, int(plain[name]))
-    run.evaluation.learn_weights(plain["best"])
+    run._adapt_to(plain["best"])
+    run._next_uid = plain["next_uid"]
     run.population, run.best, run.stop_reason = plain["population"], plain["best"], plain["stop_reason"]
     run.started = time.perf_counter() - plain["seconds"]
-    run.odds.restore({name: float(plain["probabilities"][name]) for name in run.operators})
-    run.odds.steered |= plain["steered"]
-    if run.halloffame is not None:
-        run.halloffame.clear()
+    run._probabilities.restore({name: float(plain["probabilities"][name]) for name in run.operators})
+    run._probabilities.steered |= plain["steered"]
+    if halloffame is not None:
+        halloffame.clear()
         for member in reversed(plain["halloffame"]):
-            run.halloffame.insert(member)
+            halloffame.insert(member)
     for name, state in states.items():
         set_state(owners[name], state)
-    random.setstate(plain["random"])
-    np.random.set_state(plain["numpy"])
+    run.random.setstate(plain["random"])
+    if run.random is GLOBAL:
+        np.random.set_state(plain["numpy"])
 
 
-def _fixtures(run: Run, owners: dict[str, object]) -> list[object]:
-    return [run, run.toolbox, run.problem, run.logbook, run.halloffame, run.controller, owners["algorithm"]]
+def _fixtures(run: Run, halloffame: Any, owners: dict[str, object]) -> list[object]:
+    return [run, run.toolbox, run.problem, run.logbook, halloffame, run.controller, owners["algorithm"]]
 
 
 def _values(individual: Any) -> list[float]:

@@ -9,17 +9,19 @@ from deap import base
 
 from deapx.core.errors import OptionError, check_count
 from deapx.core.messages import suggestion
-from deapx.core.protocols import Individual, Toolbox, traits_of
-from deapx.core.randomness import exclusive
+from deapx.core.origin import seeded
+from deapx.core.protocols import Individual, block_of
 from deapx.core.registry import default_registry
 from deapx.encodings.base import as_text
 from deapx.engine.threads import using_threads
+from deapx.runner.breeding import Run
+from deapx.runner.checkpoint import Checkpoint
+from deapx.runner.initial import given_individual
 from deapx.runner.limits import Limits
 from deapx.runner.logbook import COLUMNS
-from deapx.runner.loop import drive
+from deapx.runner.loop import Loop
 from deapx.runner.operators import variations
 from deapx.runner.result import Result
-from deapx.runner.state import Run
 
 
 def run(
@@ -75,17 +77,20 @@ def run(
         raise OptionError(f"algorithm must be a name, or an object with start(run) and step(run), not {algorithm!r}.")
     plugins = plugin_list(plugins)
     initial = [initial] if isinstance(initial, str) else list(initial)
-    with exclusive(seed), using_threads(threads):
-        problem = _create("problem", problem, seed=seed or 0)
+    factory = default_registry().bind("problem", problem, seed=seed or 0)
+    encoding = _create("encoding", encoding)
+    parts = factory or problem, algorithm, encoding, controller, plugins, initial, stats, halloffame
+    with seeded(seed, parts), using_threads(threads):
+        problem = problem if factory is None else factory()
         encoding = _encoding(problem, encoding, algorithm)
         toolbox = problem if encoding is None else problem.toolbox(encoding)
-        block = getattr(algorithm, "block", None)
-        chosen = variations(toolbox, operators, block is not None, controller)
-        starts = [_starting_individual(toolbox, program) for program in initial]
-        state = Run(toolbox, chosen, limits, controller, plugins, starts, block, halloffame)
+        chosen = variations(toolbox, operators, block_of(algorithm) is not None, controller)
+        starts = [given_individual(toolbox, program) for program in initial]
+        state = Run(toolbox, algorithm, chosen, limits, controller, plugins, starts)
         state.logbook.header = COLUMNS + [field for field in (stats.fields if stats else ()) if field not in COLUMNS]
         settings = {"problem": problem, "encoding": encoding, "seed": seed, "initial": list(map(as_text, starts))}
-        return drive(state, algorithm, stats, verbose, checkpoint, settings)
+        saved = None if checkpoint is None else Checkpoint(checkpoint, state, stats, halloffame, settings)
+        return Loop(state, stats, halloffame, verbose, saved).drive()
 
 
 def plugin_list(plugins: Any) -> list[object]:
@@ -109,16 +114,3 @@ def _encoding(problem: Any, spec: Any, algorithm: object) -> Any:
     encoding = _create("encoding", spec or getattr(problem, "default_encoding", "tree"))
     defaults = getattr(algorithm, "encoding_defaults", {}).get(type(encoding))
     return encoding.with_defaults(**defaults) if defaults else encoding
-
-
-def _starting_individual(toolbox: Toolbox, program: str | Individual) -> Individual:
-    if not isinstance(program, str):
-        if not hasattr(program, "fitness"):
-            raise OptionError(f"initial takes programs as text, or individuals with a fitness, not {program!r:.80}.")
-        individual = toolbox.clone(program)
-        # Its fitness may have been earned on another problem, and even in the other direction.
-        individual.fitness = (traits_of(toolbox).fitness or type(individual.fitness))()
-        return individual
-    if not hasattr(toolbox, "parse"):
-        raise OptionError("This toolbox has no `parse` to read a program with. Give individuals in `initial`.")
-    return toolbox.parse(program)

@@ -8,33 +8,9 @@ from typing import Any
 from deapx.core.errors import OptionError
 from deapx.core.messages import counted
 from deapx.core.protocols import Individual, Toolbox
+from deapx.core.run import Birth
 from deapx.encodings.base import Operator, clone, same_genes
 from deapx.engine.scorer import unwrapped
-
-
-class Birth:
-    """A child, with the name of the operator and the parents that made it.
-
-    Once it is evaluated, `improved` says whether it is strictly better than its parents' mean. A `fallback` is a copy
-    that stands in for a child over a size limit, and is never an improvement.
-    """
-
-    __slots__ = ("child", "fallback", "improved", "operator", "parents")
-
-    def __init__(self, operator: str, parents: Sequence[Individual], child: Individual, fallback: bool = False) -> None:
-        self.operator = operator
-        self.parents = parents
-        self.child = child
-        self.fallback = fallback
-        self.improved = False
-
-    def follow(self, earlier: "Birth") -> None:
-        """Make this the second step of `earlier`, whose unevaluated child was varied again."""
-        self.operator, self.parents = f"{earlier.operator}+{self.operator}", earlier.parents
-        self.fallback &= earlier.fallback
-
-    def __repr__(self) -> str:
-        return f"Birth({self.operator!r}, improved={self.improved})"
 
 
 class Variation:

@@ -12,8 +12,8 @@ from typing import Any
 from deap import base
 
 from deapx.core.errors import OptionError, check_choice, check_count
-from deapx.core.hookspecs import connect
-from deapx.core.randomness import exclusive
+from deapx.core.hooks import connect
+from deapx.core.randomness import global_generators
 from deapx.core.registry import default_registry
 from deapx.core.specs import parse_spec
 from deapx.fingerprint import describe, digest
@@ -104,7 +104,7 @@ def combinations(**choices: Sequence[str]) -> dict[str, dict[str, Any]]:
 
 def before_run(seed: int) -> contextlib.AbstractContextManager[None]:
     """A factory may draw its data at random, and must not draw the numbers that the run then draws again."""
-    return exclusive(seed + 2**32)
+    return global_generators(seed + 2**32)
 
 
 def build(factory: Callable[..., Any], seed: int) -> Any:

@@ -8,7 +8,8 @@ from typing import Any
 
 from deapx.core.errors import OptionError
 from deapx.core.messages import quoted
-from deapx.core.registry import KINDS, default_registry
+from deapx.core.names import KINDS
+from deapx.core.registry import default_registry
 from deapx.core.signatures import parameters_of
 from deapx.core.specs import list_items, split_spec
 

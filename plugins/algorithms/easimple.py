@@ -1,6 +1,5 @@
 import warnings
 from dataclasses import dataclass
-from random import choice, random
 
 import deapx
 
@@ -44,12 +43,14 @@ class EASimple(Generational):
             return
         if len(set(run.probabilities.values())) > 1:
             warnings.warn(_ONLY_WATCH, stacklevel=1)
-        offspring = run.select(len(run.population) - self.elite, self.tournament)
+        offspring = run.select(places := len(run.population) - self.elite, self.tournament)
+        if self.elite:  # a `select` that rounds up must not make the population grow by its elites
+            del offspring[places:]
         births: list[deapx.Birth | None] = [None] * len(offspring)
         for group, chance, operators in self.stages(run):
             for place in range(0, len(offspring) - group + 1, group):
-                if random() < chance:
-                    operator = choice(operators) if len(operators) > 1 else operators[0]
+                if run.random.random() < chance:
+                    operator = run.random.choice(operators) if len(operators) > 1 else operators[0]
                     for birth in run.apply(operator, offspring[place : place + group]):
                         if earlier := births[place]:
                             birth.follow(earlier)
@@ -57,7 +58,7 @@ class EASimple(Generational):
                         place += 1
         run.evaluate(births=filter(None, births))
         offspring = [each if birth else run.toolbox.clone(each) for each, birth in zip(offspring, births, strict=True)]
-        run.population = run.pruned(run.elites(self.elite) + offspring)
+        run.population = run.pruned(self.survival().survivors(run, offspring))
 
     def stages(self, run: deapx.Run) -> list[tuple[int, float, list[str]]]:
         """Crossover, then mutation: the number of parents, the chance and the operators. Logs the chances."""
@@ -66,7 +67,8 @@ class EASimple(Generational):
         stages = []
         for group, given, default in (2, self.cxpb, 0.9), (1, self.mutpb, 0.1):
             chance = default if given is None else given
-            if operators := [name for name, parents in run.parents.items() if parents == group]:
+            operators = [name for name, parents in run.parents.items() if parents == group]
+            if operators or not chance:  # DEAP draws for a stage that never happens, too
                 run.log(**{f"p_{name}": chance / len(operators) for name in operators})
                 stages.append((group, chance, operators))
         return stages

@@ -2,6 +2,9 @@ from dataclasses import dataclass
 
 import deapx
 
+from ..survival.elitism import Elitism
+from ..survival.rule import Survival
+
 MAX_POPULATION = 10**7
 MAX_ENTRANTS = 10**8  # in the tournaments of one generation
 
@@ -23,6 +26,9 @@ class Generational:
         if self.tournament is not None:
             deapx.check_count("tournament", self.tournament, 1, MAX_ENTRANTS // self.population)
 
+    def survival(self) -> Survival:
+        return Elitism(self.elite)
+
     def start(self, run: deapx.Run) -> None:
         run.population = run.populate(self.population)
 
@@ -30,4 +36,4 @@ class Generational:
         parents = run.selection(self.tournament)
         children = [run.breed(next(parents), parents) for _ in range(len(run.population) - self.elite)]
         run.evaluate()
-        run.population = run.pruned(run.elites(self.elite) + children)
+        run.population = run.pruned(self.survival().survivors(run, children))

@@ -41,11 +41,12 @@ class Davis:
 
     @deapx.hookimpl
     def deapx_after_offspring(self, run: deapx.Run, birth: deapx.Birth) -> None:
-        self.entries[birth.child.uid] = [birth.operator, [parent.uid for parent in birth.parents], 0.0]
-        self.oldest.append(birth.child.uid)
+        child = deapx.uid_of(birth.child)
+        self.entries[child] = [birth.operator, list(map(deapx.uid_of, birth.parents)), 0.0]
+        self.oldest.append(child)
         if len(self.oldest) > (self.window or 3 * run.generation_size):
             del self.entries[self.oldest.popleft()]
-        self.award(birth.child.uid, self.margin(run.cost(run.leader), run.cost(birth.child)))
+        self.award(child, self.margin(run.cost(run.leader), run.cost(birth.child)))
         self.births += 1
         if self.births % (self.interval or run.generation_size) == 0:
             run.probabilities = self.updated(run.probabilities)

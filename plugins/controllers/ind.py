@@ -1,5 +1,4 @@
 from dataclasses import dataclass
-from random import random
 from typing import Any
 
 import deapx
@@ -23,7 +22,7 @@ class Ind:
         deapx.check_probability("penalty", self.penalty)
 
     def probabilities(self, individual: Any) -> dict[str, float]:
-        return self.own.get(individual.uid, self.uniform)
+        return self.own.get(deapx.uid_of(individual), self.uniform)
 
     @deapx.hookimpl
     def deapx_run_start(self, run: deapx.Run) -> None:
@@ -32,7 +31,7 @@ class Ind:
 
     @deapx.hookimpl
     def deapx_choose_operator(self, parent: Any) -> str:
-        draw = random()
+        draw = deapx.generator().random()
         for name, probability in self.probabilities(parent).items():  # noqa: B007
             if (draw := draw - probability) < 0:
                 break
@@ -42,10 +41,10 @@ class Ind:
     def deapx_after_offspring(self, birth: deapx.Birth) -> None:
         weights = updated(mean([self.probabilities(parent) for parent in birth.parents]), birth, self.penalty)
         total = sum(weights.values())
-        self.own[birth.child.uid] = {name: weight / total for name, weight in weights.items()}
+        self.own[deapx.uid_of(birth.child)] = {name: weight / total for name, weight in weights.items()}
 
     @deapx.hookimpl
     def deapx_after_generation(self, run: deapx.Run) -> None:
-        self.own = {each.uid: self.own[each.uid] for each in run.population if each.uid in self.own}
+        self.own = {uid: self.own[uid] for uid in map(deapx.uid_of, run.population) if uid in self.own}
         run.probabilities = mean([self.probabilities(each) for each in run.population])
         run.log(**{f"p_{name}": probability for name, probability in run.probabilities.items()})

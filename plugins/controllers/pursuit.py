@@ -1,4 +1,3 @@
-import random
 from dataclasses import dataclass
 
 import deapx
@@ -18,7 +17,7 @@ class Pursuit(Matching):
 
     def updated(self, probabilities: dict[str, float]) -> dict[str, float]:
         highest, most = max(self.quality.values()), 1 - (len(probabilities) - 1) * self.least
-        best = random.choice([name for name, quality in self.quality.items() if quality == highest])
+        best = deapx.generator().choice([name for name, quality in self.quality.items() if quality == highest])
         return {
             name: old + self.beta * ((most if name == best else self.least) - old)
             for name, old in probabilities.items()

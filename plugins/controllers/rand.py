@@ -1,5 +1,4 @@
 from dataclasses import dataclass
-from random import random
 from typing import ClassVar
 
 import deapx
@@ -13,4 +12,4 @@ class Rand:
 
     @deapx.hookimpl
     def deapx_after_generation(self, run: deapx.Run) -> None:
-        run.probabilities = {name: 1 - random() for name in run.operators}
+        run.probabilities = {name: 1 - run.random.random() for name in run.operators}

@@ -1,5 +1,4 @@
 from dataclasses import dataclass
-from random import betavariate
 
 import deapx
 
@@ -19,7 +18,8 @@ class Thompson:
 
     @deapx.hookimpl
     def deapx_choose_operator(self, run: deapx.Run, parent: object) -> str:
-        return max(run.operators, key=lambda name: betavariate(1 + self.successes[name], 1 + self.failures[name]))
+        draw = run.random.betavariate
+        return max(run.operators, key=lambda name: draw(1 + self.successes[name], 1 + self.failures[name]))
 
     @deapx.hookimpl
     def deapx_after_offspring(self, run: deapx.Run, birth: deapx.Birth) -> None:

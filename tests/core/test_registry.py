@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import deapx
 import deapx_plugins
-from deapx.core.registry import KINDS
+from deapx.core.names import KINDS
 
 VALUES = ["0", "1", "-1", "0.5", "1e999", "nan", "true", "none", "x", "''", "[]", "[1,a]", "9" * 30]
 

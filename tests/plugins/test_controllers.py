@@ -18,7 +18,7 @@ from toys import CONTROLLERS, Births, onemax
 class FakeRun:
     """Normalises what is assigned, as a run does."""
 
-    generation_size = 100
+    generation_size, random = 100, random
 
     def __init__(self, controller, **probabilities):
         self.operators, self.probabilities, self.births = tuple(probabilities), probabilities, []

@@ -35,7 +35,7 @@ def test_batches_caches_early_exit_and_direct_operators_all_give_the_plain_run(a
     uncached = Scorer(plain.evaluate.func.objective, plain.program, cache=0)
     plain.register("evaluate", lambda individual: uncached(individual))
     plain.register("map", map)
-    for alias in plain.parents:
+    for alias in plain.traits.parents:
         plain.decorate(alias, lambda operator: lambda *parents: operator(*parents))
     assert run(plain) == expected
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from deapx.core.errors import GrammarError
-from deapx.core.randomness import exclusive
+from deapx.core.origin import seeded
 from deapx.engine import code
 
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ def _constants(name: str, draw: Callable[[], Any], stated: tuple[float, float] |
 
 def _sampled(draw: Callable[[], Any]) -> set[float]:
     """What an ephemeral draws. The grammar is the same every time, and the global generators are left as they were."""
-    with exclusive(seed=0):
+    with seeded(0, draw):
         drawn = [draw() for _ in range(_SAMPLES)]
     try:
         return set(map(float, drawn))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from deapx.core.errors import OptionError
 from deapx.core.messages import counted, printable
-from deapx.core.randomness import exclusive
+from deapx.core.randomness import own_generator
 from deapx.encodings.ge.encoding import GE
 from deapx.encodings.ge.grammar import Grammar
 
@@ -24,7 +24,7 @@ def rule_lines(grammar: Grammar) -> Iterator[str]:
 def sample_lines(grammar: Grammar, count: int, max_depth: int | None, seed: int) -> list[str]:
     toolbox = GE(grammar, max_depth=max_depth).with_defaults(max_depth=grammar.min_depth + 3).text_toolbox(len)
     lines = []
-    with exclusive(seed):
+    with own_generator(seed):
         try:
             genomes = toolbox.population(count)
         except OptionError as error:  # even the shallowest derivations can be huge, unless their size is steered

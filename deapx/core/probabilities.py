@@ -3,19 +3,19 @@
 import math
 from bisect import bisect
 from itertools import accumulate
-from random import random
 from typing import Any
 
 from deapx.core.messages import suggestion
+from deapx.core.randomness import generator
 
 
 class OperatorProbabilities:
     """Draws operators, and remembers with what probabilities it has drawn since the generation began."""
 
-    def __init__(self, names: tuple[str, ...]) -> None:
-        self.names = names
+    def __init__(self, weights: dict[str, float]) -> None:
+        self.names, self._random = tuple(weights), generator().random
         self.steered = False
-        self.restore(dict.fromkeys(names, 1 / len(names)))
+        self.restore({name: weight / math.fsum(weights.values()) for name, weight in weights.items()})
         self.new_generation()
 
     def restore(self, probabilities: dict[str, float]) -> None:
@@ -63,7 +63,7 @@ class OperatorProbabilities:
         if self.shown != self._in_force:
             return None
         self._draws += 1
-        return bisect(self._bounds, random() * self._bounds[-1])
+        return bisect(self._bounds, self._random() * self._bounds[-1])
 
     def count_choice(self, name: str) -> None:
         """A plugin has chosen for itself, which is a draw with probability 1."""
@@ -76,4 +76,4 @@ class OperatorProbabilities:
         if len(spells) < 2:
             return dict.fromkeys(self.names, 0.0) | (spells[0][1] if spells else self._in_force)
         total = sum(draws for draws, _ in spells)
-        return {name: sum([draws * odds.get(name, 0.0) for draws, odds in spells]) / total for name in self.names}
+        return {name: sum([draws * chances.get(name, 0) for draws, chances in spells]) / total for name in self.names}

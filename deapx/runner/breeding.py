@@ -1,0 +1,249 @@
+"""`Run`: what an algorithm asks for individuals, parents and children. It keeps the budget and fires their hooks."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from deapx.core.errors import OptionError, PluginError
+from deapx.core.hooks import caller, connect, implementers
+from deapx.core.messages import plugin_name, suggestion
+from deapx.core.protocols import Algorithm, Individual, PluginTraits, Toolbox, traits_of
+from deapx.core.ranking import OwnOrder, fittest, has_own_order, ranks
+from deapx.core.run import Birth, RunState
+from deapx.encodings.selection import select_tournament, tournaments
+from deapx.runner.evaluation import Evaluation
+from deapx.runner.initial import random_individuals
+from deapx.runner.limits import BudgetSpent, Limits
+from deapx.runner.numbering import UID, uid_attribute, uid_of
+from deapx.runner.variation import Variation
+
+INF = math.inf
+_NO_MATES: Iterator[Individual] = iter(())
+
+
+class Run(RunState):
+    """A search in progress. Plugins read and steer it, and its algorithm also breeds through it."""
+
+    __slots__ = (
+        "_budget", "_choose", "_evaluation", "_hooks", "_initial", "_may_give_up", "_newcomers", "_next_uid",
+        "_one_by_one", "_own_order", "_report", "_uid", "_variations", "_waiting", "key", "limits",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        toolbox: Toolbox,
+        algorithm: Algorithm,
+        variations: Sequence[Variation],
+        limits: Limits,
+        controller: object = None,
+        plugins: Sequence[object] = (),
+        initial: Sequence[Individual] = (),
+    ) -> None:
+        super().__init__(toolbox, algorithm, {each.name: each.parents for each in variations}, controller, plugins)
+        self.limits, self._budget = limits, limits.budget
+        self.key: Callable[[Individual], Any] = self.cost
+        """What algorithms compare by: `cost`, or `costs` for several objectives, or else a fitness's own order."""
+        self._variations, self._initial, self._evaluation = list(variations), initial, Evaluation(toolbox)
+        self._uid, self._next_uid, self._own_order = UID, 0, False
+        self._waiting: list[Birth] = []
+        self._newcomers: list[Individual] | None = None
+
+        everyone = [*([] if controller is None else [controller]), *plugins]
+        self._hooks = connect(everyone)
+        self._choose = caller(self._hooks.deapx_choose_operator, "parent")
+        self._report = caller(self._hooks.deapx_after_offspring, "birth")
+        choosers = implementers(self._hooks.deapx_choose_operator)
+        self._one_by_one = bool(self._report) or any(PluginTraits.of(each).reads_births for each in choosers)
+        watched = self._report or any(PluginTraits.of(each).reads_births for each in everyone)
+        self._may_give_up = not watched
+
+    def populate(self, count: int) -> list[Individual]:
+        """Evaluated individuals: all of the run's initial ones, then random ones up to `count`."""
+        individuals = [*self._initial, *random_individuals(self.toolbox, count - len(self._initial))]
+        if not individuals:
+            raise OptionError("The population is empty: toolbox.population(n=...) must return n individuals.")
+        if not self.population:
+            self._adapt_to(individuals[-1])
+            self.population = individuals
+        for individual in individuals:
+            if individual.fitness.valid:
+                self._evaluation.assign(individual, individual.fitness.values)
+                self._record(None, individual)
+                self.evaluations -= 1  # it came with its fitness
+        self.evaluate(individuals)
+        return individuals
+
+    def select(self, count: int, tournament: int | None = None) -> list[Individual]:
+        """Parents from tournaments of the given size, or else from the toolbox's `select`, or from tournaments of 5."""
+        if size := tournament or self._tournament_size():
+            return tournaments(self.population, self._ranks(), count, size)
+        if not (selected := list(self.toolbox.select(self.population, count))) and count:
+            raise OptionError("toolbox.select returned no individuals, so there is nobody to breed from.")
+        return selected
+
+    def selection(self, tournament: int | None = None) -> Iterator[Individual]:
+        """As many parents as are asked for. A toolbox's own `select` is called once, and its choice then reshuffled."""
+        if tournament or self._tournament_size():
+            return chain.from_iterable(iter(lambda: self.select(len(self.population), tournament), []))
+        pool = self.select(len(self.population))
+        return chain(pool, chain.from_iterable(iter(lambda: self.random.sample(pool, len(pool)), [])))
+
+    def breed(self, parent: Individual, mates: Iterator[Individual] = _NO_MATES) -> Individual:
+        """Choose an operator and make one child. It is sure to have a fitness only after the next `evaluate`."""
+        if self.evaluations >= self._budget:
+            self.evaluate()
+            raise BudgetSpent
+        birth = self._vary(parent, mates)
+        if self._one_by_one:
+            self._evaluate_child(birth, INF)
+        else:
+            self._waiting.append(birth)
+            self.evaluations += 1  # so that plugins count alike with and without batches
+        return birth.child
+
+    def neighbour(self, parent: Individual, limit: float = INF) -> Individual:
+        """Choose a mutation and make one evaluated child.
+
+        Giving `limit` is a promise to discard a child of a greater cost, so its evaluation may be cut short.
+        """
+        if self.evaluations >= self._budget:
+            raise BudgetSpent
+        birth = self._vary(parent, _NO_MATES)
+        # A child between the limit and its parent would still count as a success, or even be the best ever.
+        cost = -parent.fitness.wvalues[0]
+        self._evaluate_child(birth, INF if not self._may_give_up else limit if limit > cost else cost)
+        return birth.child
+
+    def apply(self, operator: str, parents: Sequence[Individual]) -> list[Birth]:
+        """Apply an operator, for one birth in place of each parent. They count only once given to `evaluate`."""
+        return self._variations[self.operators.index(operator)].births(parents)
+
+    def evaluate(self, individuals: Iterable[Individual] = (), births: Iterable[Birth] = ()) -> None:
+        """Give a fitness to all children bred so far, to these births, and to those individuals that have none."""
+        due = [*self._take_waiting(), *births]
+        room = self._budget - self.evaluations
+        if len(due) > room:
+            self.evaluate(births=due[: int(room)])
+            raise BudgetSpent
+        if self._report:
+            for birth in due:
+                self._evaluate_child(birth, INF)
+        elif due:
+            for birth, child in zip(due, self._evaluation.each([birth.child for birth in due]), strict=True):
+                self._record(birth, child)
+        unfit = [individual for individual in individuals if not individual.fitness.wvalues]
+        affordable = unfit[: int(min(len(unfit), room - len(due)))]
+        for individual in self._evaluation.each(affordable) if affordable else ():
+            self._record(None, individual)
+        if len(affordable) < len(unfit):
+            raise BudgetSpent
+
+    def pruned(self, population: list[Individual]) -> list[Individual]:
+        """The population, with its best individual rid of each part without which it is no worse.
+
+        This does nothing unless the toolbox's `traits` have `prune`.
+        """
+        if (prune := traits_of(self.toolbox).prune) is None:
+            return population
+        [place], position = fittest(ranks(population), 1), 0
+        best = population[place]
+        while (smaller := prune(best, position)) is not None:
+            smaller.fitness = type(best.fitness)()
+            self.evaluate([smaller])
+            if self.cost(smaller) <= self.cost(best):
+                setattr(smaller, self._uid, uid_of(best))
+                best = smaller
+            else:
+                position += 1
+        return [*population[:place], best, *population[place + 1 :]]
+
+    def _keep_newcomers(self) -> None:
+        self._newcomers, self._may_give_up = [], False
+
+    def _new_generation(self) -> None:
+        self.births, self._leader = [], (None, None)
+        self._newcomers = None if self._newcomers is None else []
+        self._probabilities.new_generation()
+
+    def _adapt_to(self, example: Individual) -> None:
+        """Learn what kind of individual and of fitness the run has."""
+        self._evaluation.learn_weights(example)
+        self._uid, self._own_order = uid_attribute(example), has_own_order(example.fitness)
+        if self._own_order:
+            self.key, self._may_give_up = lambda individual: OwnOrder(individual.fitness), False
+        elif len(example.fitness.weights) > 1:
+            self.key, self._may_give_up = self.costs, False
+
+    def _tournament_size(self) -> int | None:
+        """None if the toolbox selects in a way of its own."""
+        select: Any = getattr(self.toolbox, "select", None)
+        if select is None:
+            return 5
+        ours = getattr(select, "func", None) is select_tournament and not select.args
+        return select.keywords.get("tournsize", 5) if ours else None
+
+    def _take_waiting(self) -> list[Birth]:
+        waiting, self._waiting = self._waiting, []
+        self.evaluations -= len(waiting)
+        return waiting
+
+    def _adopt_edits(self) -> None:
+        """Check and normalise the dict that a plugin has edited, and may still hold."""
+        if self._probabilities.edited:
+            held = self.probabilities = self._probabilities.shown
+            held.update(self._probabilities.shown)
+            self._probabilities.shown = held
+
+    def _vary(self, parent: Individual, mates: Iterator[Individual]) -> Birth:
+        if self._choose and (name := self._choose(self, parent)) is not None:
+            position: int | None = self._chosen(name)
+        else:
+            position = self._probabilities.draw()
+        while position is None:
+            self._adopt_edits()
+            position = self._probabilities.draw()
+        variation = self._variations[position]
+        if variation.parents == 1:
+            return variation.birth((parent,))
+        if variation.parents == 2:
+            return variation.birth((parent, next(mates)))
+        return variation.birth((parent, *islice(mates, variation.parents - 1)))
+
+    def _chosen(self, name: Any) -> int:
+        if not isinstance(name, str) or name not in self.parents:
+            who = " or ".join(map(plugin_name, implementers(self._hooks.deapx_choose_operator)))
+            raise PluginError(f"{who} chose {name!r}, which is no operator. {suggestion(str(name), self.operators)}")
+        self._probabilities.count_choice(name)
+        return self.operators.index(name)
+
+    def _evaluate_child(self, birth: Birth, limit: float) -> None:
+        self._evaluation.one(birth.child, limit)
+        self._record(birth, birth.child)
+        if self._report:
+            self._report(self, birth)
+
+    def _record(self, birth: Birth | None, individual: Individual) -> None:
+        """Take note of a new fitness."""
+        self.evaluations += 1
+        self._next_uid += 1
+        setattr(individual, self._uid, self._next_uid)
+        fitness, best = individual.fitness, self.best
+        if best is None or (fitness > best.fitness if self._own_order else fitness.wvalues > best.fitness.wvalues):
+            self.best = individual
+        if self._newcomers is not None:
+            self._newcomers.append(individual)
+        if birth is None:
+            return
+        self.births.append(birth)
+        parents = birth.parents
+        if self._own_order:  # it has no mean
+            birth.improved = not birth.fallback and all(fitness > parent.fitness for parent in parents)
+            return
+        mean = parents[0].fitness.wvalues[0]
+        if len(parents) == 2:
+            mean = (mean + parents[1].fitness.wvalues[0]) / 2
+        elif len(parents) > 2 and mean > -INF:
+            mean += sum(parent.fitness.wvalues[0] - mean for parent in parents) / len(parents)
+        if mean < fitness.wvalues[0] < INF:
+            birth.improved = not birth.fallback
