@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 class Fitness(base.Fitness):  # type: ignore[misc]
     """A DEAP fitness that is cheap to make, since it does not check its weights each time."""
 
-    weights: tuple[float, ...]
-
     def __init__(self, values: Sequence[float] | None = None) -> None:
         if values is not None and len(values):
             self.values = values

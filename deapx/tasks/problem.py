@@ -32,7 +32,9 @@ class MaximisedThenSmall(Fitness):
     weights = (1.0, -1.0)
 
 
-_FITNESS = {kind.weights: kind for kind in (Minimised, Maximised, MinimisedThenSmall, MaximisedThenSmall)}
+_FITNESS: dict[tuple[float, ...], type] = {
+    kind.weights: kind for kind in (Minimised, Maximised, MinimisedThenSmall, MaximisedThenSmall)
+}
 
 
 class Model:
