@@ -94,7 +94,10 @@ class StackMachine:
         if isinstance(function, np.ufunc | vectorised):
             return self._on_columns(name, function, list(map(self._column, arguments, kinds)))
         results = _row_by_row(function, list(map(self._cells, arguments, kinds)), self.rows)
-        return np.array(results, np.float64) if set(map(type, results)) in ({float}, {float, int}) else results
+        types = set(map(type, results))
+        if types == {float, int} and not any(isinstance(each.value, np.ufunc) for each in self.foreign):
+            types = {float}  # such as the 1 of a protected division, which only a ufunc could treat differently
+        return np.array(results, np.float64) if types == {float} else results
 
     def _on_columns(self, name: str, function: Callable[..., Any], columns: list[NDArray[Any]]) -> NDArray[Any]:
         result = np.array(function(*columns), ndmin=1)

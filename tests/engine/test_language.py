@@ -83,6 +83,12 @@ def test_the_sum_of_two_truths_is_that_of_the_sets_own_functions(add, less, expe
     assert outputs(tree, pset) == in_deap(tree, pset) == [expected] * len(X)
 
 
+def test_a_whole_number_stays_whole_on_its_way_to_a_ufunc():
+    pset = primitive_set([(np.reciprocal, 1), (max, 2)])
+    tree = gp.PrimitiveTree.from_string("f0(f1(ARG1, 2))", pset)
+    assert outputs(tree, pset) == in_deap(tree, pset) == [0, 0, 0.5, 0, 0]
+
+
 def test_arguments_that_are_declared_bool_reach_numpy_as_such():
     pset = gp.PrimitiveSetTyped("typed", [bool, bool], bool)
     pset.addPrimitive(np.add, [bool, bool], bool)
