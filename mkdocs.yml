@@ -19,6 +19,7 @@ nav:
       - Bring a DEAP script: deap.md
       - Bring a spreadsheet: estimators.md
       - Compare methods: studies.md
+      - Use a cluster: clusters.md
   - Reference:
       - Hooks and algorithms: hooks.md
       - Options: options.md

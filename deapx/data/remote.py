@@ -13,9 +13,10 @@ import platformdirs
 from numpy.typing import NDArray
 
 from deapx.core.errors import DataError, OptionError
-from deapx.persistence.files import can_write, user_path
+from deapx.persistence.files import can_write, user_path, write_file
 
 _SILENT_SECONDS = 30  # how long a server may send nothing
+_RETRIES = 2
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,7 @@ class RemoteFile:
         if self._is_at(cached):
             return cached
         target = cached if can_write(cached.parent) else Path(_temporary_cache().name) / self.path
-        self._download(target, cached)
-        return target
+        return target if self._is_at(target) else write_file(target, self._download(cached))
 
     def _is_at(self, path: Path) -> bool:
         try:
@@ -56,12 +56,14 @@ class RemoteFile:
         except OSError:
             return False
 
-    def _download(self, target: Path, cached: Path) -> None:
+    def _download(self, cached: Path) -> bytes:
         import pooch
 
-        try:  # pooch writes beside the target, and renames only once the checksum is right
-            downloader = pooch.HTTPDownloader(timeout=_SILENT_SECONDS, chunk_size=1 << 16)
-            pooch.retrieve(self.url, f"sha256:{self.sha256}", target.name, target.parent, downloader=downloader)
+        name, downloader = cached.name, pooch.HTTPDownloader(timeout=_SILENT_SECONDS, chunk_size=1 << 16)
+        try:  # not straight into the cache: only its owner can read pooch's file, and a kill would leave half of it
+            with tempfile.TemporaryDirectory(prefix="deapx-") as folder:
+                source = pooch.Pooch(folder, "", {name: f"sha256:{self.sha256}"}, {name: self.url}, _RETRIES)
+                return Path(source.fetch(name, downloader=downloader)).read_bytes()
         except (OSError, ValueError) as error:
             cause = str(error) if isinstance(error, OSError) else "what arrived has the wrong SHA-256"
             raise DataError(

@@ -7,20 +7,24 @@ import itertools
 import multiprocessing.util
 import os
 import signal
+import sys
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any
 
 from joblib.externals import loky
+from tqdm import tqdm
 
 from deapx.core.errors import DeapxError, OptionError, check_count
 from deapx.study.record import Record
 from deapx.study.trial import failure, perform
 
-Task = tuple[bytes, int]
-"""A set-up's package and a seed."""
+Task = tuple[Any, ...]
+"""The arguments of `perform`. The second is the seed."""
 Results = Generator[tuple[int, Record], None, None]
+Finished = Generator[tuple[int, futures.Future[Record]], None, None]
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _IDLE_SECONDS = 120
@@ -32,36 +36,48 @@ def check_jobs(jobs: int | None, scheduler: Any) -> int:
     return int(loky.cpu_count()) if jobs in (None, -1) else check_count("jobs", jobs, most=4096)
 
 
-def perform_all(tasks: list[Task], jobs: int, scheduler: Any) -> Results:
-    """Each task's index and record, as they finish. Tasks start in order."""
-    if not tasks:
-        return
-    if isinstance(scheduler, futures.Executor):
-        work = perform if isinstance(scheduler, futures.ProcessPoolExecutor) else _perform_apart
-        yield from _stream(scheduler, work, tasks, lambda: 1_000)
-    elif scheduler is not None:
-        yield from _on_cluster(tasks, scheduler)
-    elif jobs == 1:
-        yield from ((index, perform(*task)) for index, task in enumerate(tasks))
-    else:
-        with futures.ThreadPoolExecutor(jobs) as threads, contextlib.closing(_Processes()) as processes:
-            yield from _stream(threads, processes.perform, tasks, lambda: 2 * jobs)
+@contextlib.contextmanager
+def workers(jobs: int, scheduler: Any) -> Iterator[Callable[[Sequence[Task]], Results]]:
+    """A function that starts tasks in order, and yields each one's index and record as they finish.
+
+    Processes and connections start when first needed, and stay warm until the block ends.
+    """
+    with contextlib.ExitStack() as stack:
+        if isinstance(scheduler, futures.Executor):
+            work: Any = perform if isinstance(scheduler, futures.ProcessPoolExecutor) else _perform_apart
+            yield functools.partial(_records, functools.partial(scheduler.submit, work), 1_000)
+        elif scheduler is not None:
+            yield _Cluster(scheduler, stack).records
+        elif jobs == 1:
+            yield lambda tasks: ((index, perform(*task)) for index, task in enumerate(tasks))
+        else:
+            threads = stack.enter_context(futures.ThreadPoolExecutor(jobs))
+            processes = stack.enter_context(contextlib.closing(_Processes()))
+            yield functools.partial(_records, functools.partial(threads.submit, processes.perform), 2 * jobs)
 
 
-def _stream(
-    executor: Any, work: Callable[[bytes, int], Record], tasks: list[Task], width: Callable[[], int]
-) -> Results:
+def perform_all(tasks: Sequence[Task], jobs: int, scheduler: Any) -> Results:
+    with workers(jobs, scheduler) as records:
+        yield from records(tasks)
+
+
+def _records(submit: Callable[..., Any], width: int, tasks: Sequence[Task]) -> Results:
+    with contextlib.closing(_finished(submit, lambda: width, dict(enumerate(tasks)))) as finished:
+        yield from ((index, future.result()) for index, future in finished)
+
+
+def _finished(submit: Callable[..., Any], width: Callable[[], int], tasks: dict[int, Task]) -> Finished:
     """Keeps `width()` tasks under way."""
-    waiting = enumerate(tasks)
+    waiting = iter(tasks.items())
     running: dict[futures.Future[Record], int] = {}
+    unfinished = len(tasks)
     try:
-        while True:
+        while unfinished:
             for index, task in itertools.islice(waiting, max(width() - len(running), 0)):
-                running[executor.submit(work, *task)] = index
-            if not running:
-                return
+                running[submit(*task)] = index
             for future in futures.wait(running, timeout=5, return_when=futures.FIRST_COMPLETED).done:
-                yield running.pop(future), future.result()
+                unfinished -= 1
+                yield running.pop(future), future
     finally:
         for future in running:
             future.cancel()
@@ -76,18 +92,18 @@ class _Processes:
         self.closed = False
         self.lock = threading.Lock()
 
-    def perform(self, package: bytes, seed: int, again: bool = True) -> Record:
+    def perform(self, *task: Any, again: bool = True) -> Record:
         with self.lock:
             if self.closed:
                 raise futures.CancelledError
             try:
-                future = (pool := self.idle.pop()).submit(perform, package, seed)
+                future = (pool := self.idle.pop()).submit(perform, *task)
             except (IndexError, loky.BrokenProcessPool):  # none is idle, or it was killed while it was
-                future = (pool := self._start()).submit(perform, package, seed)
+                future = (pool := self._start()).submit(perform, *task)
         try:
             record: Record = future.result()
         except loky.BrokenProcessPool as error:  # a second try tells a run that crashes from a process that was killed
-            return self.perform(package, seed, again=False) if again else failure(seed, error)
+            return self.perform(*task, again=False) if again else failure(task[1], error)
         self.idle.append(pool)
         return record
 
@@ -115,9 +131,9 @@ def _serve(parent: int) -> None:
     threading.Thread(target=follow, daemon=True).start()
 
 
-def _perform_apart(package: bytes, seed: int) -> Record:
+def _perform_apart(*task: Any) -> Record:
     """A Dask worker's own threads draw from `random`, which would change a run that shared their process."""
-    return _processes_of_this_worker().perform(package, seed)
+    return _processes_of_this_worker().perform(*task)
 
 
 @functools.cache
@@ -129,35 +145,77 @@ def _processes_of_this_worker() -> _Processes:
     return processes
 
 
-def _on_cluster(tasks: list[Task], scheduler: Any) -> Results:
-    try:
-        import distributed
-    except ImportError:
-        raise OptionError("A scheduler needs Dask: pip install 'dask[distributed]'.") from None
+class _Cluster:
+    """A Dask cluster, which is sent each argument that tasks share only once."""
 
-    with _connected(distributed, scheduler) as client:
-
-        def width() -> int:  # asked again and again, since a batch system's workers come and go
-            return 2 * int(sum(client.nthreads().values())) + 2
-
+    def __init__(self, scheduler: Any, stack: contextlib.ExitStack) -> None:
         try:
-            yield from _stream(client.get_executor(pure=False), _perform_apart, tasks, width)
-        except (OSError, futures.CancelledError, distributed.KilledWorker) as error:
+            import distributed
+        except ImportError:
+            raise OptionError("A scheduler needs Dask: pip install 'dask[distributed]'.") from None
+        self.distributed, self.scheduler, self.stack = distributed, scheduler, stack
+        self.sent: dict[int, tuple[object, Any]] = {}  # by id, which the argument keeps for as long as it is held here
+        self.said_waiting = False
+        stack.callback(self.sent.clear)
+
+    @functools.cached_property
+    def client(self) -> Any:
+        scheduler = self.scheduler
+        if isinstance(scheduler, self.distributed.Client):
+            return scheduler
+        if not isinstance(scheduler, str) and not hasattr(scheduler, "scheduler_address"):
+            raise OptionError(
+                f"scheduler must be an address, a Dask client or cluster, or an executor, not {scheduler!r}."
+            )
+        try:
+            return self.stack.enter_context(self.distributed.Client(scheduler, set_as_default=False))
+        except (OSError, ValueError, TypeError, RuntimeError) as error:  # the last two are for missing credentials
+            raise OptionError(
+                f"No Dask scheduler answers at {scheduler} ({error}). Start one with `dask scheduler`, or check the "
+                "TLS credentials if it has them."
+            ) from None
+
+    def records(self, tasks: Sequence[Task]) -> Results:
+        """Dask gives a run up when it has lost four workers, which may be no fault of the run's.
+
+        It is submitted again, and a last time on its own, where no other run can be what kills the worker.
+        """
+        left, lost = dict(enumerate(tasks)), {}
+        try:
+            for width in (self._width, self._width, lambda: min(self._width(), 1)):
+                with contextlib.closing(_finished(self._submit, width, left.copy())) as finished:
+                    for index, future in finished:
+                        try:
+                            yield index, future.result()
+                            del left[index]
+                        except self.distributed.KilledWorker as error:
+                            lost[index] = error
+        except (OSError, futures.CancelledError) as error:
             raise DeapxError(f"The Dask cluster failed: {error}. Mend it and give the same command again.") from error
+        yield from ((index, failure(task[1], lost[index])) for index, task in left.items())
+
+    def _width(self) -> int:
+        """Asked again and again, since a batch system's workers come and go."""
+        threads: int = sum(self.client.nthreads().values())
+        if not threads and not self.said_waiting:
+            self.said_waiting = True
+            tqdm.write(f"deapx: waiting for workers to join {self.client.scheduler.address}...", sys.stderr)
+        return 2 * threads + 2
+
+    def _submit(self, *task: Any) -> Any:
+        return self.client.get_executor(pure=False).submit(_perform_apart, *map(self._shared, task))
+
+    def _shared(self, argument: Any) -> Any:
+        """As a task's result, which the scheduler can make again. Scattered data would be lost with its worker."""
+        if argument is None or isinstance(argument, int | float):
+            return argument
+        if id(argument) not in self.sent or self.sent[id(argument)][1].status == "error":
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                # Inside a partial, Dask does not look through it for tasks of its own.
+                self.sent[id(argument)] = argument, self.client.submit(functools.partial(_same, argument), pure=False)
+        return self.sent[id(argument)][1]
 
 
-@contextlib.contextmanager
-def _connected(distributed: Any, scheduler: Any) -> Iterator[Any]:
-    if isinstance(scheduler, distributed.Client):
-        yield scheduler
-        return
-    if not isinstance(scheduler, str) and not hasattr(scheduler, "scheduler_address"):
-        raise OptionError(f"scheduler must be an address, a Dask client or cluster, or an executor, not {scheduler!r}.")
-    try:
-        client = distributed.Client(scheduler, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise OptionError(
-            f"No Dask scheduler answers at {scheduler} ({error}). Start one with `dask scheduler`."
-        ) from None
-    with client:
-        yield client
+def _same(argument: object) -> object:
+    return argument

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import platformdirs
 import pytest
@@ -21,6 +22,8 @@ SHA256 = hashlib.sha256(CONTENT).hexdigest()
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests += 1
+        if self.server.faults:
+            self.path = self.server.faults.pop()
         self.send_response(404 if self.path == "/absent" else 200)
         self.send_header("Content-Length", str(len(CONTENT)))
         self.end_headers()
@@ -33,7 +36,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.url = 0, f"http://127.0.0.1:{server.server_port}"
+        server.requests, server.faults, server.url = 0, [], f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -43,6 +46,7 @@ def server():
 def cache(tmp_path, monkeypatch):
     monkeypatch.delenv("DEAPX_DATA", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda _: tmp_path / "cache")
     return tmp_path / "cache"
 
@@ -63,7 +67,23 @@ def test_a_file_is_downloaded_once_and_again_if_damaged(server, cache):
 def test_a_bad_download_never_enters_the_cache(server, cache, fault):
     with pytest.raises(DataError, match=f"{server.url}/{fault}"):
         RemoteFile("set/file.csv", f"{server.url}/{fault}", SHA256).fetch()
-    assert not files(cache)
+    assert not files(cache) and server.requests == 3
+
+
+@pytest.mark.parametrize("fault", ["/corrupt", "/truncated", "/absent"])
+def test_a_passing_fault_is_retried(server, fault):
+    server.faults = [fault, fault]
+    assert RemoteFile("set/file.csv", f"{server.url}/good", SHA256).fetch().read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize("umask", [0o002, 0o022, 0o077])
+def test_a_download_has_the_permissions_of_any_new_file(server, umask):
+    before = os.umask(umask)
+    try:
+        path = RemoteFile("set/file.csv", f"{server.url}/good", SHA256).fetch()
+    finally:
+        os.umask(before)
+    assert path.stat().st_mode & 0o777 == 0o666 & ~umask
 
 
 def test_an_interrupted_download_never_enters_the_cache(server, cache, monkeypatch):
