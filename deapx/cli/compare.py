@@ -34,8 +34,9 @@ def compare(
 ) -> None:
     """Compare methods on problems over many seeds, and write a report.
 
-    Each combination of --algorithm, --encoding and --controller is a method. The same command again does only the
-    runs that are missing. The exit status is 1 if a run failed.
+    Each combination of --algorithm, --encoding and --controller is a method, and so is each value of a sweep such as
+    lahc:history=[10,100,1000]. The same command again does only the runs that are missing. The exit status is 1 if a
+    run failed.
 
     Example: deapx compare pagie1 concrete --controller rand --controller mine.py:Greedy --seeds 30 --out results
     """

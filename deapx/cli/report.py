@@ -23,8 +23,8 @@ def report(
     Example: deapx report results --on train
     """
     from deapx.study import Study
+    from deapx.study.data import MARKER
     from deapx.study.papers import Reproduction
-    from deapx.study.papers.outcome import MARKER
 
     if (folder / MARKER).exists() and on == "test":
         show_reproduction(Reproduction(folder), out)
@@ -36,10 +36,8 @@ def show(study: "Study", on: str = "test", out: Path | None = None) -> None:
     from deapx.study.report import terminal
 
     terminal.show(terminal.summary(study, on))
-    folder = Path(study.folder or "", "tables")
     typer.echo(f"\nReport: {study.report(out, on)}")
-    study.export(folder)
-    typer.echo(f"Tables: {folder}")
+    typer.echo(f"Tables: {study.export()[0].parent}")
 
 
 def show_reproduction(reproduction: "Reproduction", out: Path | None = None) -> None:
@@ -47,8 +45,7 @@ def show_reproduction(reproduction: "Reproduction", out: Path | None = None) -> 
 
     terminal.show(reproduction.summary())
     typer.echo(f"\nReport: {reproduction.report(out)}")
-    for study in reproduction.studies.values():
-        study.export(Path(study.folder or "", "tables"))
+    reproduction.export()
 
 
 @contextlib.contextmanager

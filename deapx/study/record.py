@@ -1,15 +1,18 @@
 """What a study keeps of one run."""
 
+import contextlib
 import math
 from typing import Any
 
 import numpy as np
 
 import deapx
+from deapx.runner.logbook import COLUMNS
 
 Record = dict[str, Any]
 
 CURVE_POINTS = 101
+_LONGEST_TEXT = 10_000
 
 
 class History:
@@ -56,6 +59,8 @@ def outcome(result: Any, history: History) -> Record:
             "uses": int(sum(row.get(f"uses_{name}", 0) for row in rows)),
             "successes": int(sum(row.get(f"successes_{name}", 0) for row in rows)),
         }
+    own = {*COLUMNS, *(f"{prefix}_{name}" for prefix in ("p", "uses", "successes") for name in result.operators)}
+    log, log_curves = _logged(rows, points, own)
     return {
         "metric": str(result.metric),
         "maximise": bool(result.maximise),
@@ -68,14 +73,43 @@ def outcome(result: Any, history: History) -> Record:
         "formula": str(result.formula),
         "baselines": {name: {part: _number(pair[part]) for part in pair} for name, pair in result.baselines.items()},
         "operators": operators,
+        "log": log,
         "curves": {
             "evaluations": [int(rows[index]["evaluations"]) for index in points],
             "train": [_number(train) for train, _ in scores],
             "test": [_number(test) for _, test in scores],
             "size": [_number(rows[index]["size"]) for index in points],
             "probabilities": chances,
+            "log": log_curves,
         },
     }
+
+
+def _logged(rows: list[dict[str, Any]], points: list[int], own: set[str]) -> tuple[Record, Record]:
+    """The last value of each of the user's columns, and the curves of those with numbers.
+
+    A value holds until the next is logged, so a column that is logged now and then is not lost between the points.
+    """
+    latest: dict[str, Any] = {}
+    curves: dict[str, list[Any]] = {}
+    for place, (start, end) in enumerate(zip([-1, *points], points, strict=False)):
+        for row in rows[start + 1 : end + 1]:
+            latest |= row
+        for name in (name for name in latest if name not in own):
+            curves.setdefault(name, [None] * place).append(_if_number(latest[name]))
+    last = {name: _text(latest[name]) if curve[-1] is None else curve[-1] for name, curve in curves.items()}
+    return last, {name: curve for name, curve in curves.items() if any(value is not None for value in curve)}
+
+
+def _if_number(value: Any) -> float | str | None:
+    if not isinstance(value, str | bytes | np.complexfloating) and not getattr(value, "ndim", 0):
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
+            return _number(value)
+    return None
+
+
+def _text(value: Any) -> str | None:
+    return None if value is None else str(value)[:_LONGEST_TEXT].encode(errors="replace").decode()
 
 
 def _number(value: Any) -> float | str | None:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from deapx.core.errors import StorageError, check_choice
+from deapx.core.errors import StorageError
 from deapx.persistence.files import write_file
 from deapx.study.data import StudyData
 from deapx.study.store import MANIFEST, Store
@@ -36,12 +36,14 @@ class Study(StudyData):
         return str(verdict(self, on))
 
     def figure(self, kind: str = "boxes", problem: str | None = None, on: str = "test") -> "Figure":
-        """A matplotlib figure: "ranks", or one problem's "boxes", "convergence" or "probabilities"."""
+        """A matplotlib figure.
+
+        Of one problem: "boxes", "sweep", "convergence", "probabilities" or "log". Of all: "ranks" or
+        "critical-difference".
+        """
         from deapx.study.report import figures
 
-        if check_choice("figure", kind, ("ranks", *figures.OF_A_PROBLEM)) == "ranks":
-            return figures.ranks(self, on)
-        return figures.OF_A_PROBLEM[kind](self, check_choice("problem", problem or self.problems[0], self.problems))
+        return figures.draw(self, kind, problem or self.problems[0], on)
 
     def latex(self, on: str = "test") -> str:
         """The medians and quartiles as a LaTeX table, for the booktabs package."""
@@ -49,17 +51,19 @@ class Study(StudyData):
 
         return markup.latex(tables.medians(self, self.side(on)))
 
-    def export(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Write the runs and every table as CSV, and the tables as LaTeX too."""
+    def export(self, folder: str | os.PathLike[str] | None = None) -> list[Path]:
+        """Write the runs and every table as CSV, and the tables as LaTeX too; by default into the study's `tables`."""
         from deapx.study.report import tables
 
-        return tables.export(self, Path(folder))
+        home = self.folder or Path()
+        return tables.export(self, *((home / "tables", home) if folder is None else (Path(folder), Path(folder))))
 
     def report(self, path: str | os.PathLike[str] | None = None, on: str = "test") -> Path:
         """Write one self-contained HTML page, by default `report.html` in the study's folder."""
         from deapx.study.report import page
 
-        return write_file(path or (self.folder or Path()) / "report.html", page.report(self, on))
+        home = self.folder or Path()
+        return write_file(path or home / "report.html", page.report(self, on), inside=None if path else home)
 
     def __repr__(self) -> str:
         from deapx.study.report import terminal

@@ -1,11 +1,11 @@
-"""Rank statistics over a table of runs.
+"""A study's statistics: the test that fits each problem's design, and the tables of results.
 
 A run that failed or gave NaN counts as the worst possible: it stays in every sample, tied with the infinite ones.
 """
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,8 +15,10 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from deapx.engine.table import Floats
+from deapx.study import significance
+from deapx.study.significance import ALPHA, a12, differences, holm, kruskal, quantile, wilcoxon
 
-ALPHA = 0.01
+WILCOXON, KRUSKAL = "Wilcoxon signed-rank", "Kruskal-Wallis"
 
 
 @dataclass(frozen=True)
@@ -28,33 +30,63 @@ class Samples:
     sign: int
     costs: dict[str, Floats]
     failed: dict[str, int]
+    evidence: dict[str, dict[int, float]]
+    """What the tests see: each method's costs by seed, without the runs that are copies of an earlier seed's."""
+    paired: bool
+    """Whether the methods share each seed's data, and are to be compared seed by seed."""
+    reproduces: bool
+    """Whether to use the papers' test, just as it is."""
 
     @property
     def medians(self) -> dict[str, float]:
         return {method: float(quantile(costs, 0.5)) for method, costs in self.costs.items()}
 
     @property
-    def p(self) -> float:
-        return kruskal(*self.costs.values())
+    def copies(self) -> dict[str, int]:
+        counts = {method: len(costs) - len(self.evidence[method]) for method, costs in self.costs.items()}
+        return {method: count for method, count in counts.items() if count}
+
+    @property
+    def kruskal_p(self) -> float:
+        return kruskal(*(list(costs.values()) for costs in self.evidence.values()))
 
     @property
     def decisive(self) -> bool:
         """Whether there are enough seeds for a pair that does not overlap at all to differ significantly."""
-        sizes = sorted(map(len, self.costs.values()))
-        if len(sizes) < 2:
-            return False
-        apart = kruskal(np.arange(sizes[-1]), -1.0 - np.arange(sizes[-2]))
-        return apart * math.comb(len(sizes), 2) < ALPHA
+        duels = (self.duel(*names) for names in itertools.combinations(self.costs, 2))
+        return any(self._can_differ(len(first), len(second), paired) for first, second, paired in duels)
+
+    @property
+    def seeds_needed(self) -> int:
+        return next(seeds for seeds in itertools.count(1) if self._can_differ(seeds, seeds, self.paired))
+
+    def duel(self, first: str, second: str) -> tuple[Floats, Floats, bool]:
+        """Two methods' costs, and whether they are paired: they are not if they share under half of their seeds."""
+        one, other = self.evidence[first], self.evidence[second]
+        shared = [seed for seed in one if seed in other]
+        if self.paired and 2 * len(shared) >= min(len(one), len(other)):
+            return np.array([one[seed] for seed in shared]), np.array([other[seed] for seed in shared]), True
+        return np.array([*one.values()]), np.array([*other.values()]), False
+
+    def _can_differ(self, one: int, other: int, paired: bool) -> bool:
+        least = 2 * 0.5**one if paired else kruskal(np.arange(one), -1.0 - np.arange(other))
+        return least * math.comb(len(self.costs), 2) < ALPHA
 
 
-def samples(runs: pd.DataFrame, maximise: dict[str, bool], on: str) -> Iterator[Samples]:
-    """Each problem's samples. A problem without test rows is judged on training."""
-    for problem, rows in runs.groupby("problem", sort=False):
-        column = on if rows["tested"].any() else "train"
-        sign = -1 if maximise.get(problem) else 1
-        methods = rows.groupby("method", sort=False)
-        costs = {method: as_costs(own[column], sign) for method, own in methods}
-        yield Samples(problem, column, sign, costs, {method: int(own.error.notna().sum()) for method, own in methods})
+@dataclass(frozen=True)
+class Friedman:
+    """The test across problems, on the ranks of the methods' medians."""
+
+    p: float
+    critical_difference: float
+    problems: int
+    mean_ranks: dict[str, float]
+    """The best first."""
+
+    def behind(self, method: str) -> list[str]:
+        """The methods that rank significantly worse than this one."""
+        bar = self.mean_ranks[method] + self.critical_difference
+        return [other for other, rank in self.mean_ranks.items() if rank > bar and self.p < ALPHA]
 
 
 def as_costs(values: ArrayLike, sign: int) -> Floats:
@@ -62,63 +94,44 @@ def as_costs(values: ArrayLike, sign: int) -> Floats:
     return np.where(np.isnan(costs), np.inf, costs)
 
 
-def quantile(costs: Floats, share: float) -> Any:
-    """NumPy's default quantile along the first axis, which by itself gives NaN next to an infinity."""
-    ordered = np.sort(costs, axis=0)
-    place = share * (len(ordered) - 1)
-    low, high = ordered[math.floor(place)], ordered[math.ceil(place)]
-    with np.errstate(invalid="ignore", over="ignore"):
-        between = low + (high - low) * (place % 1)
-    return np.where(np.isinf(high), high, np.where(np.isinf(low), low, between))
-
-
-def kruskal(*groups: ArrayLike) -> float:
-    """The Kruskal-Wallis p-value. Samples that are all one value do not differ, where SciPy gives NaN."""
-    if len(groups) < 2 or len(np.unique(np.concatenate(groups))) < 2:
-        return 1.0
-    return float(stats.kruskal(*groups).pvalue)
-
-
-def holm(p_values: Sequence[float]) -> Floats:
-    """Holm's step-down correction."""
-    order = np.argsort(p_values)
-    corrected = np.empty(len(order))
-    corrected[order] = np.maximum.accumulate(np.asarray(p_values, dtype=float)[order] * np.arange(len(order), 0, -1))
-    return np.minimum(corrected, 1.0)
-
-
-def a12(first: Floats, second: Floats) -> float:
-    """Vargha and Delaney's effect size: the chance that a run of the first has the lower cost, a tie counting half."""
-    ranks = stats.rankdata(np.concatenate([second, first]))[: len(second)]
-    return float((ranks.mean() - (len(second) + 1) / 2) / len(first))
-
-
 def summary(problems: Sequence[Samples]) -> pd.DataFrame:
     rows = []
     for sample in problems:
-        ranks, p = stats.rankdata(list(sample.medians.values())), sample.p
+        ranks, p, copies = stats.rankdata(list(sample.medians.values())), sample.kruskal_p, sample.copies
         for (method, costs), rank in zip(sample.costs.items(), ranks, strict=True):
             q1, median, q3 = sorted(sample.sign * float(quantile(costs, share)) for share in (0.25, 0.5, 0.75))
             failed = sample.failed[method]
             counts = len(costs), failed, int(np.isinf(costs).sum()) - failed
-            rows.append((sample.problem, method, sample.on, *counts, median, q1, q3, rank, p))
+            rows.append((sample.problem, method, sample.on, *counts, median, q1, q3, rank, p, copies.get(method, 0)))
     columns = ["problem", "method", "on", "runs", "failed", "nonfinite", "median", "q1", "q3", "rank", "kruskal_p"]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame(rows, columns=[*columns, "copies"])
 
 
 def pairs(problems: Sequence[Samples]) -> pd.DataFrame:
     rows = []
     for sample in problems:
-        names = list(itertools.combinations(sample.costs, 2))
-        raw = [kruskal(sample.costs[first], sample.costs[second]) for first, second in names]
-        overall = sample.p
-        for (first, second), p, corrected in zip(names, raw, holm(raw), strict=True):
-            effect = a12(sample.costs[first], sample.costs[second])
-            better, worse = (first, second) if effect >= 0.5 else (second, first)
-            significant = bool(overall < ALPHA and corrected < ALPHA)
-            rows.append((sample.problem, sample.on, better, worse, max(effect, 1 - effect), p, corrected, significant))
+        tests = [_compared(sample, *names) for names in itertools.combinations(sample.costs, 2)]
+        # Holm's correction holds the level by itself. Kruskal-Wallis over all methods is blind to pairing.
+        methods_differ = sample.paired or sample.kruskal_p < ALPHA
+        for test, corrected in zip(tests, holm([test["p"] for test in tests]), strict=True):
+            rows.append({**test, "p_holm": corrected, "significant": methods_differ and corrected < ALPHA})
     columns = ["problem", "on", "better", "worse", "a12", "p", "p_holm", "significant"]
-    return pd.DataFrame(rows, columns=columns).astype({"significant": bool, "p": float, "p_holm": float})
+    frame = pd.DataFrame(rows, columns=[*columns, "difference", "low", "high", "test"])
+    return frame.astype({"significant": bool, "p": float, "p_holm": float})
+
+
+def _compared(sample: Samples, first: str, second: str) -> dict[str, Any]:
+    one, other, paired = sample.duel(first, second)
+    if paired:
+        gains = differences(one, other)
+        p, lead = wilcoxon(gains), significance.signed_ranks(gains).sum()
+    else:
+        p, lead = (kruskal if sample.reproduces else significance.rank_sum)(one, other), a12(one, other) - 0.5
+    if lead < 0:
+        first, second, one, other = second, first, other, one
+    names = {"problem": sample.problem, "on": sample.on, "better": first, "worse": second}
+    size = dict(zip(("difference", "low", "high"), significance.hodges_lehmann(one, other, paired), strict=True))
+    return {**names, **size, "a12": a12(one, other), "p": p, "test": WILCOXON if paired else KRUSKAL}
 
 
 def rank_table(problems: Sequence[Samples]) -> pd.DataFrame:
@@ -136,3 +149,11 @@ def ranks(problems: Sequence[Samples], tests: pd.DataFrame) -> pd.DataFrame:
     ]
     frame = pd.DataFrame(rows, columns=["method", "mean_rank", "problems", "wins", "losses"])
     return frame.sort_values("mean_rank", kind="stable", ignore_index=True)
+
+
+def friedman(problems: Sequence[Samples]) -> Friedman | None:
+    table = rank_table(problems)
+    if min(table.shape) < 2:
+        return None
+    p, gap = significance.friedman(table.to_numpy()), significance.critical_difference(*table.shape)
+    return Friedman(p, gap, len(table), table.mean().sort_values(kind="stable").to_dict())

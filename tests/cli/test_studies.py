@@ -95,7 +95,7 @@ def test_bad_input_gets_a_message(deapx, tmp_path, line, text, message):
 
 def test_a_quick_reproduction_of_one_experiment(deapx, tmp_path):
     status, printed = deapx("reproduce operators --quick --experiment 1 --seeds 1 --jobs 1 --out paper")
-    assert (status, "0 confirmed, 10 not confirmed" in printed) == (0, True), printed
+    assert (status, "0 confirmed, 1 not confirmed, 0 contradicted and 9 not run" in printed) == (0, True), printed
     assert len(numbers(Study.load("paper/experiment-1"))) == 4 * 3
     assert "DAVIS's mean probabilities" in (tmp_path / "paper/results.md").read_text(encoding="utf-8")
     assert 'href="experiment-1/report.html"' in (tmp_path / "paper/report.html").read_text(encoding="utf-8")

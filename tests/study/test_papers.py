@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from deapx.core.errors import StorageError
 from deapx.study.papers import Reproduction, lahc
 from deapx.study.papers.operators import OPERATORS
 from deapx.study.plan import plan
@@ -71,7 +72,7 @@ def test_a_partial_reproduction_counts_whole_seeds_and_few_seeds_confirm_nothing
     study = made_up(scores, folder=tmp_path / "experiment-1")
     first, *others = Reproduction(tmp_path).findings
     assert (first.status, first.seeds) == (CONFIRMED, 30)
-    assert {(finding.status, finding.seeds) for finding in others} == {(OPEN, 0)}
+    assert {(finding.status, finding.seeds) for finding in others} == {("not run", 0)}
 
     for seed in range(3, 30):
         (study.folder / "runs" / study.setups[5]["key"] / f"{seed}.json").unlink()
@@ -92,3 +93,20 @@ def test_lahc_set_ups_follow_table_1(problem, evaluations, population):
     expected = {"population": population, "tournament": population / 100, "elite": population / 100, "cxpb": 0.5}
     assert setups["GE"]["algorithm"].items() >= expected.items()
     assert setups["LAHC-S-50"]["algorithm"].items() >= {"history": 50, "sample": population}.items()
+
+
+def test_a_reproduction_writes_nothing_through_links_out_of_its_folder(made_up, tmp_path):
+    folder, outside = (
+        tmp_path / "received",
+        made_up(scores_of("2", lambda *_: 0, 1), folder=tmp_path / "outside").folder,
+    )
+    folder.mkdir()
+    (folder / "reproduction.json").write_text(json.dumps({"format": 1, "name": "operators", "quick": False}))
+    (folder / "results.md").symlink_to(outside / "study.json")
+    before = {path: path.read_bytes() for path in outside.rglob("*.*")}
+    assert "10 not run" in Reproduction(folder).report().read_text(encoding="utf-8")
+    (folder / "experiment-2").symlink_to(outside)
+    for write in (Reproduction(folder).report, Reproduction(folder).export):
+        with pytest.raises(StorageError, match="leads out of"):
+            write()
+    assert {path: path.read_bytes() for path in outside.rglob("*.*")} == before

@@ -7,7 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from deapx.study.statistics import a12, holm, kruskal, quantile
+from deapx.study.significance import (
+    a12,
+    critical_difference,
+    hodges_lehmann,
+    holm,
+    kruskal,
+    quantile,
+    rank_sum,
+    wilcoxon,
+)
 
 INF, NAN = math.inf, math.nan
 SAMPLES = st.lists(st.sampled_from([-INF, 0.0, 1.0, 2.0, 2.5, INF]), min_size=1, max_size=12).map(np.array)
@@ -83,3 +92,109 @@ def test_training_and_test_are_judged_apart(made_up):
     assert made_up(scores).pairs("test").better.tolist() == ["plain"]
     assert made_up(scores).pairs("train").better.tolist() == ["overfit"]
     assert made_up(scores, tested=False).pairs("test")[["on", "better"]].values.tolist() == [["train", "overfit"]]
+
+
+@given(st.lists(st.sampled_from([-INF, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0, INF]), max_size=9).map(np.array))
+def test_wilcoxon_counts_the_ways_to_flip_signs(gains):
+    moved = gains[gains != 0]
+    ranks = stats.rankdata(np.abs(moved))
+    sums = [abs(ranks @ np.array(signs)) for signs in itertools.product([-1, 1], repeat=len(ranks))]
+    assert wilcoxon(gains) == pytest.approx(np.mean(np.array(sums) >= abs(ranks @ np.sign(moved))))
+
+
+@pytest.mark.parametrize(("seeds", "method"), [(8, "exact"), (30, "exact"), (300, "approx")])
+def test_wilcoxon_is_scipys(seeds, method):
+    gains = np.random.default_rng(seeds).normal(0.3, 1, seeds)
+    assert wilcoxon(gains) == pytest.approx(stats.wilcoxon(gains, method=method).pvalue, rel=1e-9, abs=0)
+
+
+def test_ties_do_not_make_a_few_runs_significant():
+    assert kruskal([0], [1] * 30) < 1e-7
+    assert rank_sum(np.zeros(1), np.ones(30)) == pytest.approx(1 / 31)
+    assert rank_sum(np.ones(30), np.array([0.0, 1.0])) == pytest.approx(2 / 32)
+    assert rank_sum(np.zeros(4), np.ones(4)) == pytest.approx(2 / math.comb(8, 4))
+
+
+@pytest.mark.parametrize("seeds", [9, 30, 250])
+@pytest.mark.parametrize("paired", [False, True])
+def test_an_interval_ends_where_scipys_test_begins_to_reject(seeds, paired):
+    first, second = np.random.default_rng(0).normal([[0], [1]], 1, (2, seeds))
+    size, low, high = hodges_lehmann(first, second, paired)
+
+    def p(shift):
+        test = stats.wilcoxon if paired else stats.mannwhitneyu
+        exact = {"method": "exact"} if seeds < 50 else {"correction": True} if paired else {}
+        return test(first + shift, second, **exact).pvalue
+
+    assert p(low - 1e-9) < 0.01 < p(low + 1e-9)
+    assert p(high + 1e-9) < 0.01 < p(high - 1e-9)
+    assert p(size) > 0.95
+
+
+@given(SAMPLES, SAMPLES, st.booleans())
+def test_a_difference_lies_in_its_interval_whatever_is_infinite(first, second, paired):
+    shared = min(len(first), len(second)) if paired else None
+    size, low, high = hodges_lehmann(first[:shared], second[:shared], paired)
+    assert low <= size <= high
+
+
+SPLITS = np.random.default_rng(0).normal(10, 1, 30)
+GAINS = np.linspace(-0.01, 0.2, 30)
+
+
+@pytest.mark.parametrize("maximise", [False, True])
+def test_seeds_that_share_a_split_are_compared_seed_by_seed(made_up, maximise):
+    scores = {"p": {"b": SPLITS, "a": SPLITS + (GAINS if maximise else -GAINS)}}
+    pair = made_up(scores, paired=True, maximise=maximise).pairs().iloc[0]
+    assert (pair.better, pair.significant, pair["test"]) == ("a", True, "Wilcoxon signed-rank")
+    assert (pair.p, pair.difference) == pytest.approx((stats.wilcoxon(GAINS).pvalue, 0.095), rel=1e-6, abs=0)
+    assert not made_up(scores, maximise=maximise).pairs().significant.item()
+
+
+@pytest.mark.parametrize(("marked", "paired"), [(None, True), (".", False), ("experiment-1", False)])
+def test_format_1_is_paired_if_its_baselines_vary_unless_it_reproduces_a_paper(made_up, tmp_path, marked, paired):
+    def split(method, record):
+        record["baselines"] = {"constant": {"train": record["seed"], "test": 1}}
+
+    if marked:
+        (tmp_path / "reproduction.json").write_text("{}")
+    study = made_up({"p": {"a": SPLITS - GAINS, "b": SPLITS}}, edit=split, folder=tmp_path / (marked or "."))
+    expected = stats.wilcoxon(GAINS) if paired else stats.kruskal(SPLITS - GAINS, SPLITS)
+    assert study.select(["p"]).pairs().p.item() == pytest.approx(expected.pvalue)
+
+
+@pytest.mark.parametrize(("start", "paired"), [(5, True), (18, False)])
+def test_only_shared_seeds_are_paired_and_only_if_most_are_shared(made_up, start, paired):
+    first, second = SPLITS[:20], (SPLITS - GAINS)[start:]
+    pair = made_up({"p": {"a": first, "b": dict(enumerate(second, start))}}, paired=True).pairs().iloc[0]
+    assert pair.p == pytest.approx((stats.wilcoxon(GAINS[start:20]) if paired else stats.kruskal(first, second)).pvalue)
+
+
+def test_a_failed_run_loses_its_pair_and_two_are_level(made_up):
+    study = made_up({"p": {"frail": [None] * 12, "sound": [None, INF, *range(10)]}}, paired=True)
+    assert study.pairs()[["better", "p", "difference"]].values.tolist() == [["sound", 2 / 2**10, INF]]
+
+
+def test_friedman_is_scipys_and_the_critical_difference_demsars(made_up):
+    medians = np.random.default_rng(0).normal([0, 0.5, 3], 1, (12, 3)).round()
+    scores = {
+        f"p{index}": {name: [value] for name, value in zip("abc", row, strict=True)}
+        for index, row in enumerate(medians)
+    }
+    study = made_up(scores)
+    assert study.friedman().p == pytest.approx(stats.friedmanchisquare(*medians.T).pvalue)
+    assert study.friedman().behind("a") == ["c"]
+    assert critical_difference(12, 3) == pytest.approx(4.120 / 2**0.5 * (3 * 4 / 6 / 12) ** 0.5, rel=1e-3)
+    assert study.select(methods=["a", "c"]).friedman().p == 2 / 2**12
+    assert study.select(["p0"]).friedman() is None
+
+
+@pytest.mark.parametrize("paired", [False, True])
+@pytest.mark.parametrize(("methods", "seeds"), [(2, 10), (3, 20)])
+def test_equal_methods_are_seldom_called_different(made_up, paired, methods, seeds):
+    rng = np.random.default_rng(0)
+    draws = rng.lognormal(size=(200, methods, seeds)).round(1) + paired * rng.integers(9, size=(200, 1, seeds))
+    scores = {f"p{index}": dict(zip("abc", runs, strict=False)) for index, runs in enumerate(draws)}
+    tests = made_up(scores, paired=paired).pairs()
+    assert tests[tests.significant].problem.nunique() <= 5  # of 200; at a level of 5% it would be about 10
+    assert 0.03 < (tests.p < 0.1).mean() < 0.15

@@ -12,14 +12,15 @@ import pandas as pd
 
 from deapx.core.messages import counted, enumerated
 from deapx.study.report.markup import Table
-from deapx.study.report.tables import ROWS
+from deapx.study.report.tables import ROWS, missed
 from deapx.study.results import Study
-from deapx.study.statistics import ALPHA, Samples, rank_table
+from deapx.study.significance import ALPHA
+from deapx.study.statistics import Samples, rank_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-CONFIRMED, NOT_CONFIRMED, CONTRADICTED = "confirmed", "not confirmed", "contradicted"
+CONFIRMED, NOT_CONFIRMED, CONTRADICTED, NOT_RUN = "confirmed", "not confirmed", "contradicted", "not run"
 Outcome = tuple[str, str]
 """A claim's status and the evidence for it."""
 
@@ -74,7 +75,11 @@ def differing(tests: pd.DataFrame) -> str:
     """Which pairs differ, in words."""
     found = tests[tests.p < ALPHA].sort_values("p")
     if found.empty:
-        return f"None of {counted(len(tests), 'pair')} differs; the least p is {tests.p.min():.2g}."
+        sizes = [f"{missed(own)} on {problem}" for problem, own in tests.groupby("problem", sort=False)]
+        return (
+            f"None of {counted(len(tests), 'pair')} differs; the least p is {tests.p.min():.2g}. "
+            f"Differences of {enumerated(sizes)} could have been missed."
+        )
     cases = [
         f"{row.better} beats {row.worse} on {row.problem} ({ROWS[row.on]}, p = {row.p:.2g})"
         for row in found.itertuples()

@@ -1,6 +1,7 @@
 """McDermott and Nicolau, "Late-Acceptance Hill-Climbing with a Grammatical Program Representation", GECCO 2017."""
 
 import functools
+import math
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -10,7 +11,7 @@ from deapx.study.papers.base import Claim, Experiment, Outcome, Paper, between, 
 from deapx.study.report.markup import Table
 from deapx.study.report.tables import number
 from deapx.study.results import Study
-from deapx.study.statistics import ALPHA, holm, quantile
+from deapx.study.significance import ALPHA, holm, quantile
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -97,7 +98,7 @@ def worse_history(name: str, effect: float, study: Study) -> Outcome:
 def against_linear(study: Study) -> Outcome:
     ahead, facts = [], []
     for sample in study.select(REAL).samples():
-        linear, medians = study.baselines(sample.problem)["linear"], sample.medians.values()
+        linear, medians = study.baselines(sample.problem).get("linear", math.nan), sample.medians.values()
         ahead.append(sum(median < 0.95 * linear for median in medians) / len(medians))
         facts.append(f"{sample.problem} {number(min(medians))} against {number(linear)}")
     evidence = f"The best median test RMSE against the linear model's: {enumerated(facts)}."
@@ -107,7 +108,7 @@ def against_linear(study: Study) -> Outcome:
 def against_constant(study: Study) -> Outcome:
     behind, clear = {}, True
     for sample in study.select(REAL).samples():
-        constant = study.baselines(sample.problem)["constant"]
+        constant = study.baselines(sample.problem).get("constant", math.nan)
         behind[sample.problem] = sum(median > constant for median in sample.medians.values())
         clear &= all(quantile(costs, 0.75) < constant for costs in sample.costs.values())
     counts = enumerated([f"{losers} on {problem}" for problem, losers in behind.items()])

@@ -21,7 +21,7 @@ from deapx.study.papers.base import (
 )
 from deapx.study.report.markup import Table
 from deapx.study.results import Study
-from deapx.study.statistics import ALPHA
+from deapx.study.significance import ALPHA
 
 Design = tuple[dict[str, Any], dict[str, dict[str, Any]]]
 
@@ -77,8 +77,8 @@ def davis_probabilities(study: Study) -> Table:
     rows = []
     for problem in study.problems:
         records = study.finished(problem, "DAVIS")
-        for name, published in zip(SIX, FOUND[problem] if records else (), strict=False):
-            means = 100 * np.array([record["operators"][name]["probability"] for record in records], dtype=float)
+        for name, published in zip(SIX, FOUND.get(problem, ()) if records else (), strict=False):
+            means = 100 * np.array([own["operators"].get(name, {}).get("probability") for own in records], float)
             rows.append(
                 [problem, name, str(published), f"{means.mean():.0f}", f"{means.min():.0f} to {means.max():.0f}"]
             )

@@ -13,21 +13,21 @@ from rich.text import Text
 from deapx.core.errors import check_choice
 from deapx.core.messages import counted, enumerated
 from deapx.persistence.files import user_path, write_file
-from deapx.study.papers.base import CONFIRMED, CONTRADICTED, NOT_CONFIRMED, Claim, Experiment, Paper, all_pairs
+from deapx.study.data import MARKER as MARKER
+from deapx.study.papers.base import CONFIRMED, CONTRADICTED, NOT_CONFIRMED, NOT_RUN, Claim, Experiment, Paper, all_pairs
 from deapx.study.papers.lahc import LAHC, LAHC_TREES
 from deapx.study.papers.operators import OPERATORS
 from deapx.study.report import markup, page, tables, terminal
 from deapx.study.report.verdict import extent, verdict
 from deapx.study.results import Study
-from deapx.study.statistics import ALPHA
+from deapx.study.significance import ALPHA
 from deapx.study.store import MANIFEST, read_versioned
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MARKER = "reproduction.json"
 PAPERS = {paper.name: paper for paper in (LAHC, OPERATORS, LAHC_TREES)}
-_COLOURS = {CONFIRMED: "green", NOT_CONFIRMED: "yellow", CONTRADICTED: "red"}
+_COLOURS = {CONFIRMED: "green", NOT_CONFIRMED: "yellow", CONTRADICTED: "red", NOT_RUN: "dim"}
 
 
 def folder_of(folder: Path, paper: Paper, experiment: Experiment) -> Path:
@@ -54,7 +54,11 @@ class Reproduction:
         folders = {own.name: folder_of(self.folder, self.paper, own) for own in self.paper.experiments}
         self.studies = {name: Study.load(path) for name, path in folders.items() if (path / MANIFEST).exists()}
         """Each experiment that has been started, by its name."""
-        self._balanced = {name: study.balanced() for name, study in self.studies.items()}
+        self._balanced = {
+            own.name: study.balanced()
+            for own in self.paper.experiments
+            if (study := self.studies.get(own.name)) and _has_every_setup(study, own)
+        }
         self._begun = [
             (experiment, study)
             for experiment in self.paper.experiments
@@ -69,7 +73,7 @@ class Reproduction:
         study = self._balanced.get(experiment)
         seeds = len(study.setups[0]["seeds"]) if study else 0
         if not study or not seeds:
-            status, evidence = NOT_CONFIRMED, "No seed of this experiment is complete yet."
+            status, evidence = NOT_RUN, "No seed of this experiment is complete yet."
         elif len(study.failures):
             status, evidence = NOT_CONFIRMED, f"{counted(len(study.failures), 'run')} failed."
         else:
@@ -86,7 +90,9 @@ class Reproduction:
         if not self.findings:
             return verdict(self._begun[0][1], "test").headline if self._begun else "No seed is complete yet."
         counts = Counter(finding.status for finding in self.findings)
-        shares = enumerated([f"{counts[status]} {status}" for status in _COLOURS])
+        shares = enumerated(
+            [f"{counts[status]} {status}" for status in _COLOURS if status != NOT_RUN or counts[status]]
+        )
         return f"The paper's {len(self.findings)} claims: {shares}."
 
     @property
@@ -120,17 +126,17 @@ class Reproduction:
             drawn: dict[str, Figure] = {name: draw(study) for name, (_, draw) in experiment.figures.items()}
             for name, figure in drawn.items():
                 for kind in ("svg", "png"):
-                    write_file(self.folder / f"{name}.{kind}", image(figure, kind))
+                    write_file(self.folder / f"{name}.{kind}", image(figure, kind), inside=self.folder)
             parts.append(
                 {
                     "title": experiment.title,
                     "text": f"{verdict(study, 'test').headline} {extent(study)}.",
-                    "link": many and Path(os.path.relpath(study.report(), target.parent)).as_posix(),
+                    "link": many and Path(os.path.relpath(self._page_of(experiment, study), target.parent)).as_posix(),
                     "figures": [(experiment.figures[name][0], page.embedded(figure)) for name, figure in drawn.items()],
                     "tables": self._tables(experiment, study) if many else [make(study) for make in experiment.tables],
                 }
             )
-        write_file(self.folder / "results.md", self.markdown())
+        write_file(self.folder / "results.md", self.markdown(), inside=self.folder)
         opening = {
             "title": self.paper.title,
             "headline": self.headline,
@@ -141,8 +147,19 @@ class Reproduction:
         }
         if many or not self._begun:
             done = counted(sum(len(study.records) for _, study in self._begun), "run")
-            return write_file(target, page.render(**opening, extent=f"{done} in {counted(len(parts), 'experiment')}"))
-        return write_file(target, page.report(self._begun[0][1], "test", **opening))
+            html = page.render(**opening, extent=f"{done} in {counted(len(parts), 'experiment')}")
+        else:
+            html = page.report(self._begun[0][1], "test", **opening)
+        return write_file(target, html, inside=None if path else self.folder)
+
+    def export(self) -> None:
+        """Write each experiment's tables into its folder."""
+        for study in self.studies.values():
+            tables.export(study, Path(study.folder or "", "tables"), inside=self.folder)
+
+    def _page_of(self, experiment: Experiment, study: Study) -> Path:
+        path = folder_of(self.folder, self.paper, experiment) / "report.html"
+        return write_file(path, page.report(study, "test"), inside=self.folder)
 
     def markdown(self) -> str:
         text = markup.markdown_text
@@ -176,6 +193,11 @@ class Reproduction:
 
     def __repr__(self) -> str:
         return terminal.plain(self.summary())
+
+
+def _has_every_setup(study: Study, experiment: Experiment) -> bool:
+    planned = {(problem, method) for problem in experiment.problems for method in experiment.design(problem, False)[1]}
+    return planned <= {(entry["problem"], entry["method"]) for entry in study.setups}
 
 
 def _sides(study: Study) -> list[str]:

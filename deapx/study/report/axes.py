@@ -1,5 +1,6 @@
 """The panels, legends and axes that a study's figures share."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,20 @@ def window(costs: Floats, typical: Floats, baselines: dict[str, float], sign: in
         if sign < 0 or cost <= 30 * abs(high):
             low, high = min(low, cost), max(high, cost)
     return float(low), float(high), "log" if sign > 0 and low > 0 and 8 < high / low < 1e8 else "linear"
+
+
+def value_axis(axes: Axes, values: list[str]) -> dict[str, float]:
+    """Marks an option's values along the bottom, and returns their places. Words are evenly spaced."""
+    places = {value: float(index) for index, value in enumerate(values)}
+    with contextlib.suppress(ValueError):
+        numbers = np.array(values, dtype=float)
+        if (np.abs(numbers) < 1e100).all():
+            places = dict(zip(values, numbers.tolist(), strict=True))
+            axes.set_xscale("log" if 0 < 20 * numbers.min() < numbers.max() else "linear")
+    if len(values) <= 16 or list(places.values()) == list(range(len(values))):
+        axes.set_xticks(list(places.values()), map(plain, values))
+        axes.minorticks_off()
+    return places
 
 
 def score_axis(

@@ -1,7 +1,11 @@
 """A table of text cells, and its LaTeX and Markdown forms. Users' names stay text in each."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
+
+from anyascii import anyascii
+from pylatexenc.latexencode import unicode_to_latex
 
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -12,10 +16,11 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    "†": r"\dag{}",
-    "\n": " ",
-    "\r": " ",
 }
+# Of pylatexenc's commands, these need no package. The second lot need the T1 fonts, which every LaTeX has.
+_PLAIN_LATEX = re.compile("[¡-ňŊ-žΑ-ΡΣ-Ωά-ώϑϕϵ–—‘’“”†‡•…‰′⁰ⁱ⁴-ⁿ₀-₎€℃ℓ™←-↔⇒∀∂∃∆∇∈∏∑−∘√∝∞∧-∫≈≠≡≤≥⊂⊃⊕⊗⋅]")
+_T1_LATEX = "«»ÐÞðþĄąĐđĘęĮįŊŋŲų"
+_LATEX_ROWS = 40  # a float cannot run over a page
 
 
 @dataclass
@@ -30,24 +35,46 @@ class Table:
     """The (row, column) of each cell to set in bold."""
 
 
-def latex(table: Table) -> str:
-    def escaped(text: str) -> str:
-        return text.translate(str.maketrans(_LATEX))
+def latex_text(text: str) -> str:
+    """What pdflatex has no letters for, such as Cyrillic or Chinese, is spelt in Latin ones."""
+    return "".join(map(_latex_character, unicodedata.normalize("NFC", text)))
 
+
+def _latex_character(character: str) -> str:
+    if character.isascii():
+        return _LATEX.get(character, character if character.isprintable() else " ")
+    if _PLAIN_LATEX.match(character):
+        command = unicode_to_latex(character, unknown_char_policy="ignore", unknown_char_warning=False)
+        font = r"\fontencoding{T1}\selectfont" * (character in _T1_LATEX)
+        return f"{{{font}{command}}}"
+    return latex_text(anyascii(character) or "?")
+
+
+def latex(*tables: Table) -> str:
+    """A float for each table, or several for a long one."""
+    parts = [(table, start) for table in tables for start in range(0, max(1, len(table.rows)), _LATEX_ROWS)]
+    floats = [_latex_float(table, start) for table, start in parts]
+    # LaTeX can hold back only so many floats.
+    return "\\clearpage\n".join("\n".join(floats[first : first + 10]) for first in range(0, len(floats), 10))
+
+
+def _latex_float(table: Table, start: int) -> str:
     def line(index: int, cells: list[str]) -> str:
-        texts = (rf"\textbf{{{escaped(c)}}}" if (index, i) in table.strong else escaped(c) for i, c in enumerate(cells))
+        escaped = enumerate(map(latex_text, cells))
+        texts = (rf"\textbf{{{text}}}" if (index, column) in table.strong else text for column, text in escaped)
         return " & ".join(texts) + r" \\"
 
+    caption = f"{table.title}, continued." if start else f"{table.title}. {table.note}".strip()
     columns = "l" * table.labels + "r" * (len(table.header) - table.labels)
     lines = [
         r"\begin{table}",
         r"\centering",
-        rf"\caption{{{escaped(f'{table.title}. {table.note}'.strip())}}}",
+        rf"\caption{{{latex_text(caption)}}}",
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
         line(-1, table.header),
         r"\midrule",
-        *(line(index, row) for index, row in enumerate(table.rows)),
+        *(line(index, row) for index, row in enumerate(table.rows[start : start + _LATEX_ROWS], start)),
         r"\bottomrule",
         r"\end{tabular}",
         r"\end{table}",

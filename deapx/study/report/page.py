@@ -42,14 +42,13 @@ def embedded(figure: "Figure") -> str:
 def _overview(study: StudyData, on: str) -> dict[str, Any]:
     outcome = verdict(study, on)
     shown = study.side(on)
-    ranked = len(outcome.problems) > 1 and len(study.methods) > 1 and len(study.ranks(shown))
     return {
         "title": study.folder.resolve().name if study.folder else "Study",
         "extent": extent(study),
         "headline": outcome.headline,
         "verdict": outcome,
         "medians": tables.medians(study, shown) if outcome.problems else None,
-        "ranks": tables.ranks(study, shown) if ranked else None,
+        "ranks": tables.ranks(study, shown) if outcome.across else None,
     }
 
 
@@ -59,14 +58,13 @@ def _body(study: StudyData, on: str) -> dict[str, Any]:
     problems = []
     for sample in study.samples(on):
         name, tests = sample.problem, study.pairs(on)
-        kinds = (
-            ["boxes", "convergence", *["probabilities"] * figures.adapts(study, name)] if study.finished(name) else []
-        )
+        drawn = {kind: figures.draw(study, kind, name, on) for kind in figures.kinds(study, name)}
         problems.append(
             {
                 "name": name,
                 "table": tables.details(study, name, on),
-                "figures": {kind: embedded(figures.OF_A_PROBLEM[kind](study, name)) for kind in kinds},
+                "figures": {kind: embedded(figure) for kind, figure in drawn.items()},
+                "logged": tables.logged(study, name),
                 "pairs": tables.pairs(tests[tests.problem == name], "Pairwise tests"),
                 "operators": _operators(study, name),
                 "programs": [
@@ -75,10 +73,11 @@ def _body(study: StudyData, on: str) -> dict[str, Any]:
             }
         )
     failures = study.failures.groupby(["method", "error"], sort=False)
-    ranked = len(problems) > 1 and len(study.methods) > 1 and len(study.ranks(on))
+    across = figures.ACROSS_PROBLEMS if study.friedman(on) else {}
     return {
         "problems": problems,
-        "rank_figure": embedded(figures.ranks(study, on)) if ranked else None,
+        "across": {kind: embedded(draw(study, on)) for kind, draw in across.items()},
+        "reproduces": study.reproduces,
         "failures": [{**runs.iloc[0], "count": counted(len(runs), "run")} for _, runs in failures][:50],
         "settings": _settings(study),
         "packages": ", ".join(f"{name} {' and '.join(versions)}" for name, versions in packages(study).items()),
@@ -101,12 +100,11 @@ def _operators(study: StudyData, problem: str) -> markup.Table:
     rows = []
     for method in study.methods:
         records = study.finished(problem, method)
-        for name in records[0]["operators"] if records else ():
-            uses, wins = (
-                sum(record["operators"][name][total] for record in records) for total in ("uses", "successes")
-            )
+        for name in dict.fromkeys(name for record in records for name in record["operators"]):
+            counts = [record["operators"][name] for record in records if name in record["operators"]]
+            uses, wins = (sum(float(own[total]) for own in counts) for total in ("uses", "successes"))
             if uses:
-                rows.append([method, name, tables.number(round(uses / len(records))), f"{wins / uses:.1%}"])
+                rows.append([method, name, tables.number(round(uses / len(records), 0)), f"{wins / uses:.1%}"])
     note = "A success is a child that is strictly better than its parents' mean."
     return markup.Table("Operators", ["method", "operator", "uses a run", "successes"], rows, note, labels=2)
 

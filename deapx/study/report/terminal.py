@@ -17,9 +17,10 @@ def summary(study: StudyData, on: str = "test") -> Group:
     outcome = verdict(study, on)
     parts: list[RenderableType] = []
     for problem, text in outcome.problems.items():
-        parts += [table(tables.details(study, problem, on, narrow=True)), Text(f"{text}\n")]
-    if len(outcome.problems) > 1 and len(study.methods) > 1:
-        parts += [table(tables.ranks(study, study.side(on))), Text()]
+        sources = tables.details(study, problem, on, narrow=True), tables.logged(study, problem)
+        parts += [*(table(source) for source in sources if source.rows), Text(f"{text}\n")]
+    if outcome.across:
+        parts += [table(tables.ranks(study, study.side(on))), Text(f"{outcome.across}\n")]
     for first in study.failures.drop_duplicates("error").head(5).itertuples():
         parts.append(Text(f"{first.method} on {first.problem}, seed {first.seed}: {first.error}", style="red"))
     parts += [Text(f"{extent(study)}.", style="dim"), *(Text(text, style="yellow") for text in outcome.cautions)]

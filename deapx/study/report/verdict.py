@@ -7,8 +7,9 @@ import pandas as pd
 
 from deapx.core.messages import counted, enumerated
 from deapx.study.data import StudyData
-from deapx.study.report.tables import BASELINES, ROWS, number
-from deapx.study.statistics import ALPHA, Samples
+from deapx.study.report.tables import BASELINES, ROWS, difference, missed, number, p_value
+from deapx.study.significance import ALPHA, holm
+from deapx.study.statistics import Friedman, Samples
 
 _UNEQUAL = 1.25  # budgets in generations or seconds give evaluations that differ a little by themselves
 
@@ -17,18 +18,21 @@ _UNEQUAL = 1.25  # budgets in generations or seconds give evaluations that diffe
 class Verdict:
     headline: str
     problems: dict[str, str]
+    across: str
+    """Empty unless there are several problems and methods."""
     cautions: list[str]
 
     def __str__(self) -> str:
-        return "\n".join([self.headline, *(f"{name}: {text}" for name, text in self.problems.items()), *self.cautions])
+        problems = (f"{name}: {text}" for name, text in self.problems.items())
+        return "\n".join(filter(None, [self.headline, *problems, self.across, *self.cautions]))
 
 
 def verdict(study: StudyData, on: str) -> Verdict:
     problems, tests = study.samples(on), study.pairs(on)
-    won = tests[tests.significant]
     return Verdict(
-        _headline(problems, won, study.ranks(on)),
-        {sample.problem: _of_problem(study, sample, won[won.problem == sample.problem]) for sample in problems},
+        _headline(problems, tests, study.ranks(on)),
+        {sample.problem: _of_problem(study, sample, tests[tests.problem == sample.problem]) for sample in problems},
+        _across(study.friedman(on)),
         _cautions(study, problems),
     )
 
@@ -38,13 +42,19 @@ def extent(study: StudyData) -> str:
     sizes = study.runs.groupby(["problem", "method"]).size().tolist()
     sizes += [0] * (len(study.setups) - len(sizes))
     seeds = counted(max(sizes), "seed") if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)} seeds"
-    seconds = study.runs.seconds.sum()
-    time = f"{seconds:.1f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
+    time = _duration(study.runs.seconds.sum())
+    if study.runs.cpu_seconds.count() == study.runs.seconds.count() > 0:
+        time += f", or {_duration(study.runs.cpu_seconds.sum())} of CPU time"
     shape = f"{counted(len(study.problems), 'problem')}, {counted(len(study.methods), 'method')}, {seeds}"
     return f"{shape}: {counted(len(study.runs), 'run')}, which add up to {time}"
 
 
-def _headline(problems: list[Samples], won: pd.DataFrame, ranks: pd.DataFrame) -> str:
+def _duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
+
+
+def _headline(problems: list[Samples], tests: pd.DataFrame, ranks: pd.DataFrame) -> str:
+    won = tests[tests.significant]
     if not problems:
         return "No run has finished yet."
     if all(sample.failed[method] == len(costs) for sample in problems for method, costs in sample.costs.items()):
@@ -52,33 +62,61 @@ def _headline(problems: list[Samples], won: pd.DataFrame, ranks: pd.DataFrame) -
     if all(len(sample.costs) < 2 for sample in problems):
         return "There is only one method, so there is nothing to compare it with but the baselines."
     if won.empty and not any(sample.decisive for sample in problems):
-        return f"There are too few seeds to tell the methods apart at p = {ALPHA}."
+        needed = min(sample.seeds_needed for sample in problems if len(sample.costs) > 1)
+        distinct = " that give different runs" * any(sample.copies for sample in problems)
+        return f"There are too few seeds to tell the methods apart at p = {ALPHA}: that takes {needed}{distinct}."
     if won.empty:
         where = {1: problems[0].problem, 2: "either problem"}.get(len(problems), f"any of the {len(problems)} problems")
         return f"No method is significantly better than another on {where}."
+    # Each problem has its own chance of a false difference, so the headline corrects for all of them.
+    sure = tests[tests.significant & (holm(tests.p.tolist()) < ALPHA)]
+    if sure.empty:
+        found = f"Some differ on {counted(won.problem.nunique(), 'problem')} of {len(problems)}"
+        return f"No method is clearly better than another. {found}, which among so many may be chance."
     if ranks.empty:
         return "The methods differ, but there is no problem that all of them have run on."
+    return _of_leader(ranks, sure, len(problems))
+
+
+def _of_leader(ranks: pd.DataFrame, won: pd.DataFrame, problems: int) -> str:
     leader = ranks.sort_values(["mean_rank", "losses", "wins"], ascending=[True, True, False]).iloc[0]
     tied = ranks.method[(ranks.mean_rank == leader.mean_rank) & (ranks.method != leader.method)].tolist()
     lead = f"{leader.method} ranks best" + f", level with {enumerated(tied)}" * bool(tied)
-    if leader.losses:
-        record = f"{counted(leader.wins, 'significant win')} and {counted(leader.losses, 'loss')}"
+    wins, losses = won[won.better == leader.method], won[won.worse == leader.method]
+    if wins.empty and len(losses):
+        return f"{lead} by its median, but is significantly worse than {_few(list(dict.fromkeys(losses.better)))}."
+    if len(losses):
+        record = f"{counted(len(wins), 'significant win')} and {counted(len(losses), 'loss')}"
         return f"No method wins everywhere. {lead}, with {record}."
-    wins = won[won.better == leader.method]
     if wins.empty:
-        return f"{lead}, but is not significantly better than any other method."
-    beaten = [method for method in ranks.method if method in set(wins.worse)]
-    where = " on at least one problem, and never loses" * (len(problems) > 1)
+        return f"{lead}, but is not clearly better than any other method."
+    counts = wins.worse.value_counts()
+    beaten = [method for method in ranks.method if method in counts]
+    often = f"{counts.min()}" + f" to {counts.max()}" * bool(counts.max() > counts.min())
+    where = f" on {often} of the {problems} problems{', and never loses' * (not leader.losses)}" * (problems > 1)
     rest = [method for method in ranks.method if method not in {*beaten, leader.method}]
-    level = f" It does not differ significantly from {_few(rest)}." * bool(rest)
+    level = f" It does not clearly differ from {_few(rest)}." * bool(rest)
     return f"{lead}. It significantly beats {_few(beaten)}{where}.{level}"
+
+
+def _across(test: Friedman | None) -> str:
+    if test is None:
+        return ""
+    opening, leader = f"Across the {test.problems} problems", next(iter(test.mean_ranks))
+    evidence = f"(Friedman's test, p = {p_value(test.p)})"
+    if behind := test.behind(leader):
+        return f"{opening}, {leader} ranks significantly better than {_few(behind)} {evidence}."
+    if test.p < ALPHA:
+        return f"{opening} the ranks differ {evidence}, but no two methods are far enough apart to say which."
+    too_few = " With so few problems, no two methods could." * (test.critical_difference >= len(test.mean_ranks) - 1)
+    return f"{opening} the mean ranks do not differ significantly {evidence}.{too_few}"
 
 
 def _few(methods: list[str]) -> str:
     return enumerated(methods) if len(methods) <= 4 else f"{len(methods)} other methods"
 
 
-def _of_problem(study: StudyData, sample: Samples, won: pd.DataFrame) -> str:
+def _of_problem(study: StudyData, sample: Samples, tests: pd.DataFrame) -> str:
     if not study.finished(sample.problem):
         return "Every run failed."
     medians = sample.medians
@@ -90,10 +128,8 @@ def _of_problem(study: StudyData, sample: Samples, won: pd.DataFrame) -> str:
     else:
         who = f"{leaders[0]} has" if len(leaders) == 1 else f"{enumerated(leaders)} have"
         text = f"{who} the best {score}, {number(sample.sign * least)}."
-    if beaten := list(dict.fromkeys(won.worse[won.better.isin(leaders)])):
-        text += f" Significantly worse: {enumerated(beaten) if len(beaten) <= 8 else _few(beaten)}."
-    elif len(medians) > 1:
-        text += " No difference is significant." if won.empty else " Its lead is not significant."
+    if len(medians) > 1:
+        text += _of_leaders(sample, leaders, tests)
     for name, baseline in study.baselines(sample.problem, sample.on).items():
         # A learnt constant may be a rounding error ahead of the baseline's, which is no gain.
         bar = sample.sign * baseline - 1e-9 * abs(baseline)
@@ -106,6 +142,32 @@ def _of_problem(study: StudyData, sample: Samples, won: pd.DataFrame) -> str:
     return text
 
 
+def _of_leaders(sample: Samples, leaders: list[str], tests: pd.DataFrame) -> str:
+    """How those with the best median stand against the others."""
+    if not tests.significant.any() and not sample.decisive:
+        return " There are too few seeds for a difference to be significant."
+    own = tests[tests.better.isin(leaders) | tests.worse.isin(leaders)]
+    won, undecided = own[own.significant].drop_duplicates("worse"), own[~own.significant]
+    beaten = won[won.better.isin(leaders)]
+    text = ""
+    if 0 < len(beaten) <= 3:
+        sizes = [f"{pair.worse} by {difference(pair)}" for pair in beaten.itertuples()]
+        text = f" Significantly worse: {enumerated(sizes)}."
+    elif len(beaten):
+        text = f" Significantly worse: {(enumerated if len(beaten) <= 8 else _few)(beaten.worse.tolist())}."
+    for pair in won[~won.better.isin(leaders)].itertuples():
+        text += f" Yet {pair.better} significantly beats {pair.worse}, by {difference(pair)}."
+    if not tests.significant.any():
+        text, undecided = " No difference is significant.", tests
+    elif won.empty:
+        text = " Its lead is not significant."
+    if len(undecided):
+        text += (
+            f" {'Against the rest, a' if len(won) else 'A'} difference of {missed(undecided)} could have been missed."
+        )
+    return text
+
+
 def _cautions(study: StudyData, problems: list[Samples]) -> list[str]:
     cautions = []
     if study.missing:
@@ -114,6 +176,12 @@ def _cautions(study: StudyData, problems: list[Samples]) -> list[str]:
         cautions.append(f"{counted(failed, 'run')} failed. A failed run counts as the worst result.")
     if nonfinite := sum(int(np.isinf(costs).sum()) for sample in problems for costs in sample.costs.values()) - failed:
         cautions.append(f"{counted(nonfinite, 'run')} ended with a score that is not finite. NaN counts as the worst.")
+    for sample in (sample for sample in problems if sample.copies):
+        copies = enumerated([f"{count} of {method}" for method, count in sample.copies.items()])
+        cautions.append(
+            f"On {sample.problem}, some seeds gave the very same run as another: {copies}. The tests leave these "
+            "copies out. Unless the method is deterministic, its random numbers do not depend on the seed."
+        )
     spent = study.runs[study.runs.stop_reason != "target"].groupby(["problem", "method"]).evaluations.median()
     if unequal := [name for name, own in spent.groupby(level=0) if own.max() > _UNEQUAL * own.min()]:
         cautions.append(f"On {enumerated(unequal)} the methods did not use the same number of evaluations.")
