@@ -128,7 +128,7 @@ def empty_cluster(monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(workers, "_perform_apart", lambda package, seed: {"seed": seed, "result": package(seed)})
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"allowed_failures": 0}}
-    with distributed.LocalCluster(0, 1, processes=True, silence_logs=60, **options) as cluster:
+    with distributed.LocalCluster(n_workers=0, threads_per_worker=1, silence_logs=60, **options) as cluster:
         yield cluster
 
 
