@@ -134,6 +134,17 @@ def _compared(sample: Samples, first: str, second: str) -> dict[str, Any]:
     return {**names, **size, "a12": a12(one, other), "p": p, "test": WILCOXON if paired else KRUSKAL}
 
 
+def beyond_chance(tests: pd.DataFrame) -> pd.DataFrame:
+    """The significant pairs that still stand when each problem is counted as one more chance of a false difference.
+
+    They survive Holm's correction over all problems at once, or they recur on far more problems than chance allows.
+    """
+    wins = tests.groupby(["better", "worse"]).significant.transform("sum").to_numpy(int)
+    duels = math.perm(len({*tests.better, *tests.worse}), 2)
+    recurring = duels * stats.binom.sf(wins - 1, tests.problem.nunique(), ALPHA / 2) < ALPHA / 10
+    return tests[tests.significant & (recurring | (holm(tests.p.tolist()) < ALPHA))]
+
+
 def rank_table(problems: Sequence[Samples]) -> pd.DataFrame:
     """The rank of each method's median (columns) on each problem (rows) that all the methods have run on."""
     medians = pd.DataFrame([sample.medians for sample in problems], index=[sample.problem for sample in problems])

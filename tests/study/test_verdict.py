@@ -77,3 +77,8 @@ def test_the_best_median_may_lose_seed_by_seed(made_up):
     study = made_up({"p": {"a": splits, "b": splits - 0.5 + 0.6 * (splits == 15)}}, paired=True)
     assert study.verdict().startswith("a ranks best by its median, but is significantly worse than b.")
     assert "Yet b significantly beats a, by 0.5 [0.5, 0.5]." in study.verdict()
+
+
+def test_a_narrow_win_that_recurs_does_make_the_headline(made_up):
+    study = made_up({name: {"a": LOW[:8], "b": HIGH[:8]} for name in "pqr"}, paired=True)
+    assert study.verdict().startswith("a ranks best. It significantly beats b on 3 of the 3 problems")

@@ -12,6 +12,7 @@ from deapx.engine.table import Floats
 from deapx.study.report.tables import number
 
 WIDTH = 10.0
+DRAWABLE = 1e100  # matplotlib's arithmetic overflows on huge numbers
 
 _BASELINE_DASHES = {"constant": ":", "linear": "--"}
 INK = "#3b4252"
@@ -47,7 +48,7 @@ def add_legend(figure: Figure, lines: Any, names: list[str]) -> None:
 
 def window(costs: Floats, typical: Floats, baselines: dict[str, float], sign: int) -> tuple[float, float, str]:
     """The range of costs to draw, and its scale. One wild test error must not flatten all the rest."""
-    costs, typical = (values[np.abs(values) < 1e100] for values in (costs, typical))
+    costs, typical = (values[np.abs(values) < DRAWABLE] for values in (costs, typical))
     if not len(costs):
         return 0.0, 1.0, "linear"
     low, usual = (
@@ -55,10 +56,10 @@ def window(costs: Floats, typical: Floats, baselines: dict[str, float], sign: in
         np.quantile(typical if len(typical) else costs, 0.75, method="higher" if len(typical) < 3 else "lower"),
     )
     high = min(costs.max(), usual + 1.5 * (usual - low)) if usual > low else np.quantile(costs, 0.9, method="lower")
-    for cost in sorted(sign * score for score in baselines.values()):
+    for cost in sorted(sign * score for score in baselines.values() if abs(score) < DRAWABLE):
         if sign < 0 or cost <= 30 * abs(high):
             low, high = min(low, cost), max(high, cost)
-    return float(low), float(high), "log" if sign > 0 and low > 0 and 8 < high / low < 1e8 else "linear"
+    return float(low), float(high), "log" if sign > 0 and low > 0 and 8 * low < high < 1e8 * low else "linear"
 
 
 def value_axis(axes: Axes, values: list[str]) -> dict[str, float]:
@@ -66,7 +67,7 @@ def value_axis(axes: Axes, values: list[str]) -> dict[str, float]:
     places = {value: float(index) for index, value in enumerate(values)}
     with contextlib.suppress(ValueError):
         numbers = np.array(values, dtype=float)
-        if (np.abs(numbers) < 1e100).all():
+        if (np.abs(numbers) < DRAWABLE).all():
             places = dict(zip(values, numbers.tolist(), strict=True))
             axes.set_xscale("log" if 0 < 20 * numbers.min() < numbers.max() else "linear")
     if len(values) <= 16 or list(places.values()) == list(range(len(values))):
@@ -92,4 +93,10 @@ def score_axis(
     for name, score in baselines.items():
         label = f"{name} {number(score)}" + " (off the chart)" * (not low <= sign * score <= high)
         line = axes.axvline if side == "x" else axes.axhline
-        line(score, color=INK, linestyle=_BASELINE_DASHES.get(name, "-."), linewidth=1.1, label=label)
+        line(
+            score if abs(score) < DRAWABLE else np.nan,
+            color=INK,
+            linestyle=_BASELINE_DASHES.get(name, "-."),
+            linewidth=1.1,
+            label=label,
+        )

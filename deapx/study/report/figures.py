@@ -15,6 +15,7 @@ from deapx.core.errors import OptionError, check_choice
 from deapx.engine.table import Floats
 from deapx.study.data import StudyData
 from deapx.study.report.axes import (
+    DRAWABLE,
     INK,
     add_legend,
     legend_columns,
@@ -283,8 +284,8 @@ def _evaluations_axis(axes: Axes) -> None:
 
 
 def _drawable(values: Any) -> Floats:
-    """matplotlib leaves a gap at NaN, and overflows on huge numbers."""
-    return np.where(np.abs(values) < 1e100, values, np.nan)
+    """With NaN, where a line has a gap, for what is too large."""
+    return np.where(np.abs(values) < DRAWABLE, values, np.nan)
 
 
 def _logged_curves(study: StudyData, problem: str) -> list[str]:

@@ -51,7 +51,7 @@ def _latex_character(character: str) -> str:
 
 
 def latex(*tables: Table) -> str:
-    """A float for each table, or several for a long one."""
+    """A float for each table, or several for a long one. With graphicx loaded, a wide one shrinks to fit."""
     parts = [(table, start) for table in tables for start in range(0, max(1, len(table.rows)), _LATEX_ROWS)]
     floats = [_latex_float(table, start) for table, start in parts]
     # LaTeX can hold back only so many floats.
@@ -70,13 +70,15 @@ def _latex_float(table: Table, start: int) -> str:
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{latex_text(caption)}}}",
-        rf"\begin{{tabular}}{{{columns}}}",
+        rf"\sbox0{{\begin{{tabular}}{{{columns}}}",
         r"\toprule",
         line(-1, table.header),
         r"\midrule",
         *(line(index, row) for index, row in enumerate(table.rows[start : start + _LATEX_ROWS], start)),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
+        r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
+        r"\smallskip\usebox0",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

@@ -8,8 +8,8 @@ import pandas as pd
 from deapx.core.messages import counted, enumerated
 from deapx.study.data import StudyData
 from deapx.study.report.tables import BASELINES, ROWS, difference, missed, number, p_value
-from deapx.study.significance import ALPHA, holm
-from deapx.study.statistics import Friedman, Samples
+from deapx.study.significance import ALPHA
+from deapx.study.statistics import Friedman, Samples, beyond_chance
 
 _UNEQUAL = 1.25  # budgets in generations or seconds give evaluations that differ a little by themselves
 
@@ -67,9 +67,10 @@ def _headline(problems: list[Samples], tests: pd.DataFrame, ranks: pd.DataFrame)
         return f"There are too few seeds to tell the methods apart at p = {ALPHA}: that takes {needed}{distinct}."
     if won.empty:
         where = {1: problems[0].problem, 2: "either problem"}.get(len(problems), f"any of the {len(problems)} problems")
-        return f"No method is significantly better than another on {where}."
-    # Each problem has its own chance of a false difference, so the headline corrects for all of them.
-    sure = tests[tests.significant & (holm(tests.p.tolist()) < ALPHA)]
+        short = sum(not sample.decisive for sample in problems)
+        caveat = f" On {short} of them there are too few seeds to tell." * bool(short)
+        return f"No method is significantly better than another on {where}.{caveat}"
+    sure = beyond_chance(tests)
     if sure.empty:
         found = f"Some differ on {counted(won.problem.nunique(), 'problem')} of {len(problems)}"
         return f"No method is clearly better than another. {found}, which among so many may be chance."
@@ -145,7 +146,7 @@ def _of_problem(study: StudyData, sample: Samples, tests: pd.DataFrame) -> str:
 def _of_leaders(sample: Samples, leaders: list[str], tests: pd.DataFrame) -> str:
     """How those with the best median stand against the others."""
     if not tests.significant.any() and not sample.decisive:
-        return " There are too few seeds for a difference to be significant."
+        return f" There are too few seeds for a significant difference: that takes {sample.seeds_needed}."
     own = tests[tests.better.isin(leaders) | tests.worse.isin(leaders)]
     won, undecided = own[own.significant].drop_duplicates("worse"), own[~own.significant]
     beaten = won[won.better.isin(leaders)]
