@@ -2,11 +2,9 @@
 
 import deapx
 
-from .algorithms.dlas import DLAS
 from .algorithms.easimple import EASimple
 from .algorithms.generational import Generational
-from .algorithms.lahc import LAHC, LAHCS
-from .algorithms.schc import SCHC
+from .algorithms.lahc import DLAS, LAHC, LAHCS, SCHC
 from .controllers.davis import Davis
 from .controllers.fixed import Fixed
 from .controllers.ind import Ind

@@ -1,18 +1,17 @@
-"""The loop that all late-acceptance methods share. It is Figure 1 of McDermott and Nicolau (2017)."""
+"""The loop of every hill climber. The comments quote Figure 1 of McDermott and Nicolau (2017)."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import deapx
 
-Cost = tuple[float, ...]
+from ..acceptance.rule import Acceptance, Cost
 
 
 @dataclass(kw_only=True)
 class HillClimber:
-    """Mutates one solution. A generation is a `block` of steps, and the run keeps the best solution ever."""
+    """Mutates one solution. A generation is a `block` of steps."""
 
-    history: int
     block: int = 500
 
     # The paper's Table 1. Mutation keeps a genome's length, so it has to start out long.
@@ -21,42 +20,27 @@ class HillClimber:
     }
 
     def __post_init__(self) -> None:
-        deapx.check_count("history", self.history, 1, 10**8)
         deapx.check_count("block", self.block, 1, 10**7)
 
+    def acceptance(self, first: Cost) -> Acceptance:
+        """The rule for a run whose first solution has this cost."""
+        raise NotImplementedError
+
+    def first_solution(self, run: deapx.Run) -> Any:
+        return min(run.populate(1), key=run.key)
+
     def start(self, run: deapx.Run) -> None:
-        run.population = [min(run.populate(self.first_solutions()), key=run.costs)]
-        self.steps = 0
-        self.begin(run.costs(run.population[0]))
+        solution = self.first_solution(run)  # s = init()
+        self.rule = self.acceptance(run.key(solution))  # f = [Cs] * L
+        run.population = [solution]
 
     def step(self, run: deapx.Run) -> None:
-        [current] = run.population
-        cost = run.costs(current)
-        for step in range(self.steps, self.steps + self.block):
-            slot, before = step % self.history, cost
-            candidate = run.neighbour(current, limit=self.worst_acceptable(slot)[0])
-            if self.accepts(new := run.costs(candidate), cost, slot):
-                current, cost = candidate, new
-                run.population = [current]
-            self.remember(cost, before, slot)
-        self.steps += self.block
+        [solution], rule, key = run.population, self.rule, run.key
+        cost = key(solution)  # Cs = C(s)
+        for _ in range(self.block):  # for I in range(n)
+            candidate = run.neighbour(solution, rule.bound)  # s_ = mutate(s); the run keeps the best ever
+            new_cost = key(candidate)  # Cs_ = C(s_)
+            if rule.accepts(new_cost, cost):  # if Cs_ <= f[v] or Cs_ <= Cs; then f[v] = Cs
+                solution, cost = candidate, new_cost  # s = s_; Cs = Cs_
+                run.population = [solution]
         run.population = run.pruned(run.population)
-
-    def first_solutions(self) -> int:
-        """How many random solutions to take the best of."""
-        return 1
-
-    def begin(self, cost: Cost) -> None:
-        """Start the memory from the first solution's cost."""
-        raise NotImplementedError
-
-    def worst_acceptable(self, slot: int) -> Cost:
-        """No candidate worse than both this and the current solution is accepted, so evaluation may stop there."""
-        raise NotImplementedError
-
-    def accepts(self, candidate: Cost, current: Cost, slot: int) -> bool:
-        raise NotImplementedError
-
-    def remember(self, current: Cost, before: Cost, slot: int) -> None:
-        """After each step, accepted or not."""
-        raise NotImplementedError

@@ -1,8 +1,15 @@
+"""Late-acceptance hill climbing and its relatives: one loop, each with its own rule."""
+
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import deapx
 
-from .climbing import Cost, HillClimber
+from ..acceptance.diversified import DiversifiedLateAcceptance
+from ..acceptance.late import LateAcceptance
+from ..acceptance.rule import Acceptance, Cost
+from ..acceptance.step_counting import StepCounting
+from .climbing import HillClimber
 from .generational import MAX_POPULATION
 
 
@@ -14,18 +21,15 @@ class LAHC(HillClimber):
     """
 
     history: int = 100
+    rule_class: ClassVar[type] = LateAcceptance
 
-    def begin(self, cost: Cost) -> None:
-        self.past = [cost] * self.history
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        deapx.check_count("history", self.history, 1, 10**8)
 
-    def worst_acceptable(self, slot: int) -> Cost:
-        return self.past[slot]
-
-    def accepts(self, candidate: Cost, current: Cost, slot: int) -> bool:
-        return candidate <= self.past[slot] or candidate <= current
-
-    def remember(self, current: Cost, before: Cost, slot: int) -> None:
-        self.past[slot] = current
+    def acceptance(self, first: Cost) -> Acceptance:
+        rule: Acceptance = self.rule_class(self.history, first)
+        return rule
 
 
 @dataclass(kw_only=True)
@@ -38,5 +42,20 @@ class LAHCS(LAHC):
         super().__post_init__()
         deapx.check_count("sample", self.sample, 1, MAX_POPULATION)
 
-    def first_solutions(self) -> int:
-        return self.sample
+    def first_solution(self, run: deapx.Run) -> Any:
+        return min(run.populate(self.sample), key=run.key)
+
+
+@dataclass(kw_only=True)
+class SCHC(LAHC):
+    """Step-counting hill climbing: accepts below a bound, which becomes the current cost every `history` steps."""
+
+    rule_class = StepCounting
+
+
+@dataclass(kw_only=True)
+class DLAS(LAHC):
+    """Diversified late acceptance: accepts below the worst cost in a short history, which can also rise."""
+
+    history: int = 5
+    rule_class = DiversifiedLateAcceptance

@@ -1,0 +1,22 @@
+from collections import deque
+
+from .rule import Cost
+
+
+class LateAcceptance:
+    """Burke and Bykov (2008): accept what is no worse than the current solution, or that of `history` steps ago.
+
+    The paper's list f of L costs, read and written at v = I % L, is a queue here. It fills as the steps go by.
+    """
+
+    def __init__(self, history: int, first: Cost) -> None:
+        self.history, self.past, self.bound = history, deque([first]), first
+
+    def accepts(self, candidate: Cost, current: Cost) -> bool:
+        accepted: bool = candidate <= self.bound or candidate <= current
+        past = self.past
+        past.append(candidate if accepted else current)
+        while len(past) > self.history:
+            past.popleft()
+        self.bound = past[0]
+        return accepted
