@@ -44,8 +44,8 @@ def check_controller(controller: Any, *, problem: Any = None, algorithms: Sequen
                 raise AssertionError(f"{name} logged the probabilities {chances}, which are no distribution.")
         if trial.history("a second run") != expected:
             raise AssertionError(
-                f"{name} is not repeatable: two runs with one seed differ. Draw from `run.random` or the global `random`, "
-                "keep state on `self` and not on the class or module, and do not depend on the clock or on id()."
+                f"{name} is not repeatable: two runs with one seed differ. Draw from `run.random` or the global "
+                "`random`, keep state on `self` and not on the class or module, and do not use the clock or id()."
             )
         reused = copy.deepcopy(controller)
         trial.history("a run", controller=reused)

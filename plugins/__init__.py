@@ -2,6 +2,9 @@
 
 import deapx
 
+from .acceptance.diversified import DiversifiedLateAcceptance
+from .acceptance.late import LateAcceptance
+from .acceptance.step_counting import StepCounting
 from .algorithms.easimple import EASimple
 from .algorithms.generational import Generational
 from .algorithms.lahc import DLAS, LAHC, LAHCS, SCHC
@@ -22,14 +25,17 @@ __all__ = [
     "SCHC",
     "UCB",
     "Davis",
+    "DiversifiedLateAcceptance",
     "EASimple",
     "Fixed",
     "Generational",
     "Ind",
+    "LateAcceptance",
     "Matching",
     "Pop",
     "Pursuit",
     "Rand",
+    "StepCounting",
     "Thompson",
 ]
 

@@ -87,7 +87,7 @@ def trace(result):
 
 def numbers(study):
     """All that two studies must share to count as the same."""
-    return study.runs.drop(columns="seconds")
+    return study.runs.drop(columns=["seconds", "cpu_seconds"])
 
 
 def generator_states():

@@ -4,6 +4,7 @@ import contextlib
 import io
 import pickle
 import sys
+import sysconfig
 import types
 from typing import Any
 
@@ -13,8 +14,8 @@ from deap import gp
 from deapx.core.randomness import GLOBAL_GENERATORS, global_generators, own_generator
 
 OURS = {"deapx", "deapx_plugins", "deapx_problems"}
-STANDARD = sys.stdlib_module_names - {"__main__"}
-_LIBRARIES = {"deap", "numpy", "scipy", "pandas", "sklearn", "numba", "sympy", "pluggy", *STANDARD}
+_STANDARD_FOLDER = sysconfig.get_path("stdlib")
+_LIBRARIES = {"deap", "numpy", "scipy", "pandas", "sklearn", "numba", "sympy", "pluggy", *sys.stdlib_module_names}
 
 
 def _module(obj: Any) -> str:
@@ -28,7 +29,7 @@ def package_of(obj: Any) -> str:
 
 
 def is_users(obj: Any) -> bool:
-    return package_of(obj) not in OURS and package_of(obj) not in _LIBRARIES
+    return package_of(obj) not in OURS and (package_of(obj) not in _LIBRARIES or _module(obj) == "__main__")
 
 
 def public_name(obj: Any, name: str) -> str:
@@ -36,10 +37,11 @@ def public_name(obj: Any, name: str) -> str:
     return name if home in OURS else f"{home}.{name}"
 
 
-def is_installed(module: object) -> bool:
-    """Whether a module lies among the installed packages, and so is not being edited."""
-    file = getattr(module, "__file__", None) or ""
-    return "site-packages" in file or "dist-packages" in file
+def is_editable(obj: Any) -> bool:
+    """Whether a module, class or function is a user's and is not installed, so that its name does not pin it down."""
+    file = getattr(sys.modules.get(_module(obj)), "__file__", None) or ""
+    is_installed = "site-packages" in file or "dist-packages" in file or file.startswith(_STANDARD_FOLDER)
+    return is_users(obj) and (not is_installed or _module(obj) == "__main__")
 
 
 def seeded(seed: int | None, parts: object) -> contextlib.AbstractContextManager[None]:

@@ -84,6 +84,26 @@ def _holding(scratch: Path, timeout: float) -> Iterator[Path]:
                     path.unlink()
 
 
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep out other processes that ask for this lock."""
+    lock = folder / ".lock"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        _remove_if_link(lock)
+        held = FileLock(lock).acquire()
+    except OSError as error:
+        raise StorageError(f"Cannot write into {folder}: {error.strerror}.") from error
+    with held:
+        yield
+
+
+def _remove_if_link(lock: Path) -> None:
+    """Locking would empty the file that a link leads to."""
+    if os.path.lexists(lock) and not (_is_file_itself(lock) and lock.stat().st_nlink == 1):
+        lock.unlink()
+
+
 def sweep(folder: str | os.PathLike[str]) -> None:
     """Remove what killed writers left in a folder and in those below it. Links are not followed."""
     for parent, _, _ in os.walk(user_path(folder)):
@@ -98,8 +118,7 @@ def _sweep_once(folder: Path, minute: float) -> None:
 def _remove_abandoned(folder: Path) -> None:
     for lock in {path.with_suffix(".lock") for path in folder.glob(_SCRATCH_AND_LOCKS)}:
         with contextlib.suppress(OSError):  # its writer is alive, or the folder is not ours to tidy
-            if os.path.lexists(lock) and not (_is_file_itself(lock) and lock.stat().st_nlink == 1):
-                lock.unlink()  # locking would empty the file that a link leads to
+            _remove_if_link(lock)
             with _holding(lock.with_suffix(".tmp"), timeout=0):
                 pass
 

@@ -1,139 +1,160 @@
-"""The checkpoint file: when it is written, and which run may resume from it. docs/checkpoints.md has the format."""
+"""When a checkpoint is written, and which run may resume from it."""
 
-import gzip
-import hashlib
-import json
 import os
 import time
-import zlib
 from typing import Any
 
+import numpy as np
 from deap import base
 
 from deapx.core.errors import StorageError
 from deapx.core.hooks import implementers
 from deapx.core.messages import plugin_name
-from deapx.core.randomness import global_generators
-from deapx.fingerprint import describe, differences, digest
-from deapx.persistence.files import user_path, write_file
+from deapx.core.origin import OURS, package_of, seeded
+from deapx.core.protocols import Individual, PluginTraits
+from deapx.core.randomness import GLOBAL
+from deapx.persistence.changes import changes, this_release
+from deapx.persistence.checkpoint_file import read_checkpoint, refusal, write_checkpoint
+from deapx.persistence.files import user_path
+from deapx.persistence.identity import Description, describe, digest
 from deapx.runner.breeding import Run
-from deapx.runner.snapshot import Snapshot, restore
+from deapx.runner.snapshot import Snapshots
 
-FORMAT, VERSION = "deapx checkpoint", 1
-MAX_BYTES = 2**30
-_PERIOD, _SHARE_OF_TIME = 1.0, 0.05
+_PERIOD = 1.0
+_SHARE_OF_TIME = 0.02  # for snapshots, and as much again for writing them
+_FREE_SECONDS = 0.004  # of snapshots, so that even the shortest run has a few
+
+_LEFT_BY_A_RUN: set[tuple[str, str]] = set()
+"""The digests of a part before and after a run of this process. The same call again brings the part as it was left."""
 
 
 class Checkpoint:
-    """Keeps a snapshot of the last whole generation, and writes it out every second or so and at the end."""
+    """Takes a snapshot after as many generations as it can afford, and writes one every second or so and at the end."""
 
     def __init__(
         self, path: str | os.PathLike[str], run: Run, stats: Any, halloffame: Any, settings: dict[str, Any]
     ) -> None:
         self.path, self.run = user_path(path), run
-        self.halloffame = halloffame
-        self.evaluate: Any = None
-        if isinstance(settings["problem"], base.Toolbox):
-            tools = {name: tool for name, tool in vars(settings["problem"]).items() if name not in ("map", "evaluate")}
-            settings, self.evaluate = settings | {"problem": tools}, describe(run.toolbox.evaluate)
-        kept = [plugin for plugin in run.plugins if getattr(plugin, "checkpointed", True)]
-        self.owners = {"algorithm": run.algorithm} | ({} if run.controller is None else {"controller": run.controller})
-        self.settings = {name: describe(value) for name, value in settings.items()} | {
-            **{name: describe(self.owners.get(name), state=False) for name in ("algorithm", "controller")},
+        self.parts = settings | {
+            "algorithm": run.algorithm,
+            "controller": run.controller,
             "operators": [list(pair) for pair in run.parents.items()],
-            "stats": describe(stats),
+            "stats": stats,
             "halloffame": None if halloffame is None else [type(halloffame).__name__, halloffame.maxsize],
         }
-        self.plugins: list[str] = []
-        for plugin in kept:
-            name = f"{plugin_name(plugin)} {digest(describe(plugin, state=False))}"
-            self.plugins.append(f"{name} {sum(other.startswith(name) for other in self.plugins)}")
-            self.owners[self.plugins[-1]] = plugin
-        users_own = (not type(owner).__module__.startswith("deapx_plugins.") for owner in self.owners.values())
-        self.may_unpickle = any(users_own) or self.evaluate is not None or stats is not None
-        self.stored_plugins = self.plugins
-        self.unwritten: Snapshot | None = None
-        self.due = 0.0
+        self.plugins = [plugin for plugin in run.plugins if PluginTraits.of(plugin).checkpointed]
+        self.ignored = [run.toolbox.map, run.toolbox.evaluate, *([] if halloffame is None else [halloffame])]
+        self.settings, self.plugin_names = self._described()
+        self.stored_plugins = self.plugin_names
+        is_toolbox = isinstance(settings["problem"], base.Toolbox)
+        self.evaluate = digest(describe(run.toolbox.evaluate)) if is_toolbox else None
+        owners = {"algorithm": run.algorithm} | ({} if run.controller is None else {"controller": run.controller})
+        self.snapshots = Snapshots(run, halloffame, owners | dict(zip(self.plugin_names, self.plugins, strict=True)))
+        users_own = any(package_of(type(owner)) not in OURS for owner in self.snapshots.owners.values())
+        self.may_unpickle = users_own or is_toolbox or stats is not None
+        self.taken = self.written = -1  # generations
+        self.snapshot_due, self.write_due = time.monotonic() - _FREE_SECONDS / _SHARE_OF_TIME, 0.0
 
-    def keep(self) -> None:
-        """Call after each whole generation."""
+    def _described(self) -> tuple[dict[str, Any], list[str]]:
+        settings = {name: Description(self.ignored).of(part) for name, part in self.parts.items()}
+        names = [f"{plugin_name(each)} {digest(Description(self.ignored).of(each))}" for each in self.plugins]
+        return settings, [f"{name} {names[:place].count(name)}" for place, name in enumerate(names)]
+
+    def keep(self, last: bool = False) -> None:
+        """Call after each whole generation, and again after the `last`."""
+        run, now = self.run, time.monotonic()
+        next_may_be_cut = run.limits.budget - run.evaluations < max(run.logbook[-1]["nevals"], run.generation_size)
+        if self.taken == run.generation or not (last or next_may_be_cut or now >= self.snapshot_due):
+            return
         self._check_steering()
-        self.unwritten = Snapshot(self.run, self.halloffame, self.owners)
-        if time.monotonic() >= self.due:
+        began = time.thread_time()
+        self.snapshots.take()
+        self.taken, cost = run.generation, time.thread_time() - began
+        self.snapshot_due = max(self.snapshot_due, now - _FREE_SECONDS / _SHARE_OF_TIME) + cost / _SHARE_OF_TIME
+        if now >= self.write_due:
             self.write()
 
     def write(self) -> None:
-        if self.unwritten is None:
+        if self.written == self.taken:
             return
         began = time.monotonic()
-        about = {"settings": self.settings, "evaluate": self.evaluate, "plugins": self.plugins}
-        body = json.dumps(about | self.unwritten.to_data(), separators=(",", ":")).encode()
-        head = json.dumps({"format": FORMAT, "version": VERSION, "sha256": hashlib.sha256(body).hexdigest()}).encode()
-        write_file(self.path, gzip.compress(b"%b\n%b" % (head, body), compresslevel=1, mtime=0))
-        self.unwritten = None
-        self.due = time.monotonic() + max(_PERIOD, (time.monotonic() - began) / _SHARE_OF_TIME)
+        about = {"described_by": this_release(), "settings": self.settings, "evaluate": self.evaluate}
+        write_checkpoint(self.path, about | {"plugins": self.plugin_names} | self.snapshots.latest())
+        self.written = self.taken
+        self.write_due = time.monotonic() + max(_PERIOD, (time.monotonic() - began) / _SHARE_OF_TIME)
+
+    def close(self) -> None:
+        """Call when the plugins have done with the run."""
+        if self.run.random is GLOBAL:  # our own parts are described by their options alone
+            settings, names = self._described()
+            _LEFT_BY_A_RUN.update((digest(self.settings[name]), digest(settings[name])) for name in settings)
+            _LEFT_BY_A_RUN.update(zip(self.plugin_names, names, strict=True))
 
     def resume(self) -> bool:
         """Restore the run, if the file exists."""
         if not self.path.exists():
             return False
-        run, data = self.run, self._read()
+        run, data = self.run, read_checkpoint(self.path)
         try:
-            if changes := differences(data["settings"], json.loads(json.dumps(self.settings))):
-                raise self._refusal(f"is from a run with other settings: {'; '.join(changes[:3])}")
+            self._check_settings(data["settings"], data["described_by"])
             last, spent = run.limits.generations, data["run"]
             if spent["evaluations"] > run.limits.budget or (last is not None and spent["generation"] > last):
                 done = f"generation {spent['generation']} and {spent['evaluations']:,} evaluations"
-                raise self._refusal(f"has already reached {done}, which is past this run's budget")
-            restore(data, run, self.halloffame, self.owners, self.may_unpickle)
-            self.stored_plugins, same_evaluate = list(data["plugins"]), data["evaluate"] == self.evaluate
+                raise refusal(self.path, f"has already reached {done}, which is past this run's budget")
+            self._find_plugins(data)
+            self.snapshots.restore(data, self.may_unpickle)
+            same_evaluate = data["evaluate"] == self.evaluate
+            may_be_noisy = same_evaluate or data["described_by"] != this_release()
         except StorageError:
             raise
         except Exception as error:
-            raise self._refusal(f"cannot be restored ({type(error).__name__}: {error})") from error
-        if not set(self.stored_plugins) <= set(self.plugins):
+            raise refusal(self.path, f"cannot be restored ({type(error).__name__}: {error})") from error
+        if not set(self.stored_plugins) <= set(self.plugin_names):
             run.stop_reason = None  # the plugin that asked for the stop may be gone
         self._check_steering()
-        if not same_evaluate:
-            self._check_fitnesses()
+        self._check_fitnesses([run.best, *run.population[: 2 if same_evaluate else None]], may_be_noisy)
+        self.taken = self.written = run.generation
         return True
 
-    def _read(self) -> Any:
-        try:
-            with gzip.open(self.path) as file:
-                head = json.loads(file.readline(1000))
-                if head["format"] == FORMAT and head["version"] > VERSION:
-                    raise self._refusal(f"has format version {head['version']}, which needs a newer deapx")
-                body = file.read(MAX_BYTES)
-            if head["format"] != FORMAT or head["sha256"] != hashlib.sha256(body).hexdigest():
-                raise ValueError("its checksum is wrong")
-            return json.loads(body)
-        except StorageError:
-            raise
-        except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, RecursionError) as error:
-            raise self._refusal(f"is damaged, or is no checkpoint ({error})") from None
+    def _check_settings(self, stored: dict[str, Any], described_by: str) -> None:
+        for name, now in self.settings.items():
+            if (digest(stored.get(name)), digest(now)) in _LEFT_BY_A_RUN:
+                self.settings[name] = stored[name]
+        if found := changes(stored, described_by, self.settings):
+            raise refusal(self.path, f"is from a run with other settings: {'; '.join(found[:3])}")
+
+    def _find_plugins(self, data: dict[str, Any]) -> None:
+        """Bring a plugin's stored name and its name in this run into line. Another release has other digests."""
+        self.stored_plugins, upgraded = list(data["plugins"]), data["described_by"] != this_release()
+        for place, new in enumerate(self.plugin_names):
+            for at, old in enumerate(self.stored_plugins):
+                if old in self.plugin_names or new in self.stored_plugins:
+                    continue
+                if (old, new) in _LEFT_BY_A_RUN:
+                    self.plugin_names[place], self.snapshots.owners[old] = old, self.snapshots.owners.pop(new)
+                    break
+                if upgraded and old.rsplit(" ", 2)[0] == new.rsplit(" ", 2)[0]:
+                    self.stored_plugins[at], data["states"][new] = new, data["states"][old]
 
     def _check_steering(self) -> None:
         """Plugins that only watch may come and go between sittings. Those that set probabilities are settings."""
         run = self.run
-        choosers = implementers(run._hooks.deapx_choose_operator)
-        steered = (run._probabilities.steered and run.controller is None) or any(
-            each is not run.controller for each in choosers
-        )
-        if steered and self.stored_plugins != self.plugins:
-            raise self._refusal("is from a run with other plugins, and they steer the search")
+        chooses = any(each is not run.controller for each in implementers(run._hooks.deapx_choose_operator))
+        sets_probabilities = run._probabilities.steered and run.controller is None
+        if (chooses or sets_probabilities) and self.stored_plugins != self.plugin_names:
+            raise refusal(self.path, "is from a run with other plugins, and they steer the search")
 
-    def _check_fitnesses(self) -> None:
-        """`evaluate` has been edited, perhaps to mend a crash. That is fine if it still gives the same values."""
-        stored = [self.run.best, *self.run.population]
-        with global_generators(seed=0):  # whatever it draws must not count
-            again = list(self.run._evaluation.each([self.run.toolbox.clone(individual) for individual in stored]))
-        for old, new in zip(stored, again, strict=True):
-            if old.fitness.wvalues != new.fitness.wvalues:
-                change = f"{old.fitness.values} is now {new.fitness.values}"
-                raise self._refusal(f"is from a run with another `evaluate`: a fitness of {change}")
+    def _check_fitnesses(self, stored: list[Individual], may_be_noisy: bool) -> None:
+        """No hash sees an upgrade or a file that `evaluate` reads. And it may be edited to mend a crash."""
+        again = self._fitnesses(stored, seed=0)
+        for individual, values in zip(stored, again, strict=True):
+            if not np.allclose(individual.fitness.values, values, rtol=1e-9, atol=0):
+                if may_be_noisy and again != self._fitnesses(stored, seed=1):
+                    return
+                change = f"{individual.fitness.values} is now {values}"
+                raise refusal(self.path, f"is from a run with another `evaluate`: a fitness of {change}")
 
-    def _refusal(self, reason: str) -> StorageError:
-        return StorageError(
-            f"The checkpoint {self.path} {reason}. It is left as it is: delete it or name another file."
-        )
+    def _fitnesses(self, individuals: list[Individual], seed: int) -> list[tuple[float, ...]]:
+        with seeded(seed, self.run.random):  # whatever it draws must not count
+            clones = list(map(self.run.toolbox.clone, individuals))
+            return [clone.fitness.values for clone in self.run._evaluation.each(clones)]

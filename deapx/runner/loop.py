@@ -54,14 +54,16 @@ class Loop:
     def _generations(self) -> None:
         run = self.run
         run._hooks.deapx_run_start(run=run)
-        if not (self.checkpoint and self.checkpoint.resume()):
-            self._generation()
+        whole = bool(self.checkpoint and self.checkpoint.resume()) or self._generation()
         while not (reason := run.stop_reason or run.limits.reached(run)):
             run.generation += 1
-            self._generation()
+            whole = self._generation()
+        if whole and self.checkpoint:
+            self.checkpoint.keep(last=True)
         run.stop(reason)
 
-    def _generation(self) -> None:
+    def _generation(self) -> bool:
+        """Whether it was a whole one."""
         run = self.run
         run._new_generation()
         before, whole = run.population, False
@@ -91,6 +93,7 @@ class Loop:
             print(run.logbook.stream)
         if whole and self.checkpoint:
             self.checkpoint.keep()
+        return whole
 
     def _end(self) -> None:
         try:
@@ -98,6 +101,8 @@ class Loop:
                 self.checkpoint.write()
         finally:
             self.run._hooks.deapx_run_end(run=self.run)
+        if self.checkpoint:
+            self.checkpoint.close()
 
 
 @contextlib.contextmanager

@@ -10,10 +10,12 @@ from typing import Any
 from tqdm import tqdm
 
 from deapx.core.errors import check_flag
-from deapx.study.plan import Setup, check_seeds, plan
+from deapx.study.plan import check_seeds, plan
+from deapx.study.replay import departure, replay_length
 from deapx.study.results import Study
+from deapx.study.setup import Setup
 from deapx.study.store import Store
-from deapx.study.workers import check_jobs, perform_all
+from deapx.study.workers import PerformAll, check_jobs, workers
 
 
 def compare(
@@ -25,6 +27,7 @@ def compare(
     jobs: int | None = None,
     scheduler: Any = None,
     replace: bool = False,
+    replay: bool = True,
     progress: bool | None = None,
     **shared: Any,
 ) -> Study:
@@ -42,6 +45,7 @@ def compare(
         jobs: Local processes; by default one for each core.
         scheduler: A Dask scheduler's address, a Dask client or cluster, or any `concurrent.futures.Executor`.
         replace: Where `out` holds results from other settings, run those set-ups anew and do not refuse.
+        replay: Redo one stored run of each set-up, or ten seconds of it, and refuse if it comes out differently.
         progress: Whether to show progress; by default only in a terminal or a notebook.
         **shared: Settings for all methods, above all the budget: `evaluations` (25,000 if there is no other),
             `generations`, `seconds` and `target`.
@@ -50,15 +54,13 @@ def compare(
         The runs that were asked for. On Ctrl-C, the `KeyboardInterrupt` carries the finished ones as `.result`.
     """
     chosen, jobs = check_seeds(seeds), check_jobs(jobs, scheduler)
-    setups = plan(problems, methods, shared)
-    store = Store(out)
-    entries = store.register(setups, chosen, check_flag("replace", replace))
+    setups, store = plan(problems, methods, shared), Store(out)
     try:
-        complete([(store, setup) for setup in setups], chosen, jobs, scheduler, progress)
+        complete([(store, setups)], chosen, jobs, scheduler, replace, replay, progress)
     except KeyboardInterrupt as interrupt:
-        interrupt.result = Study(store, entries)  # type: ignore[attr-defined]
+        vars(interrupt)["result"] = Study(store, [setup.entry(chosen) for setup in setups])
         raise
-    study = Study(store, entries)
+    study = Study(store, [setup.entry(chosen) for setup in setups])
     if len(failures := study.failures):
         message = f"{len(failures)} of {len(study.runs)} runs failed, the first with {failures.error.iloc[0]}"
         warnings.warn(f"{message}. See study.failures.", RunsFailed, stacklevel=2)
@@ -70,16 +72,53 @@ class RunsFailed(UserWarning):
 
 
 def complete(
-    setups: Sequence[tuple[Store, Setup]], seeds: Sequence[int], jobs: int, scheduler: Any, progress: bool | None
+    parts: Sequence[tuple[Store, list[Setup]]],
+    seeds: Sequence[int],
+    jobs: int,
+    scheduler: Any,
+    replace: bool,
+    replay: bool,
+    progress: bool | None,
 ) -> None:
-    """Do the missing runs seed by seed, so that a study that is cut short is still balanced."""
-    distinct = {(id(store), setup.key): (store, setup) for store, setup in setups}.values()
-    missing = [
-        (store, setup, seed) for seed in seeds for store, setup in distinct if not store.finished(setup.key, seed)
-    ]
-    results = perform_all([(setup.package, seed) for _, setup, seed in missing], jobs, scheduler)
-    total, failed = len(distinct) * len(seeds), 0
-    with contextlib.closing(results), _bar(total, len(missing), progress) as bar:
+    """Make sure that the stored runs are those of these set-ups, and do the rest."""
+    replace, replay = check_flag("replace", replace), check_flag("replay", replay)
+    for store, setups in parts:
+        for setup in setups:
+            setup.key = store.key_of(setup)
+        store.check(setups, replace)
+    with workers(jobs, scheduler) as perform_all:
+        for store, setups in parts:
+            if replay:
+                _replay(store, setups, replace, perform_all)
+            store.register(setups, seeds, replace)
+        distinct = {(id(store), setup.key): (store, setup) for store, setups in parts for setup in setups}
+        _perform_missing(list(distinct.values()), seeds, perform_all, progress)
+
+
+def _replay(store: Store, setups: list[Setup], replace: bool, perform_all: PerformAll) -> None:
+    stale: set[str] = set()
+    while stored := [(setup, record) for setup in setups if (record := store.example(setup.key))]:
+        tasks = [(setup.package, record["seed"], replay_length(record)) for setup, record in stored]
+        setups, reasons = [], []
+        for index, again in perform_all(tasks):
+            setup, record = stored[index]
+            if how := departure(record, again):
+                reasons.append(f"{setup.method} on {setup.problem}: seed {record['seed']} {how}")
+                setup.pass_over(stale)
+                setups.append(setup)
+        if reasons and not replace:
+            source = "code or data that has changed since, by an upgrade or in a file that a run opens"
+            advice = " If your runs never repeat, as with a measured time, --no-replay (replay=False) trusts them."
+            raise store.refusal(source, sorted(reasons), advice)
+
+
+def _perform_missing(
+    setups: list[tuple[Store, Setup]], seeds: Sequence[int], perform_all: PerformAll, progress: bool | None
+) -> None:
+    """Seed by seed, so that a study that is cut short is still balanced."""
+    missing = [(store, setup, seed) for seed in seeds for store, setup in setups if not store.finished(setup.key, seed)]
+    results, failed = perform_all([(setup.package, seed) for _, setup, seed in missing]), 0
+    with contextlib.closing(results), _bar(len(setups) * len(seeds), len(missing), progress) as bar:
         for index, record in results:
             store, setup, _ = missing[index]
             store.save(setup, record)

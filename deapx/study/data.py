@@ -10,7 +10,8 @@ import numpy as np
 
 from deapx.core.errors import check_choice
 from deapx.study.record import Record
-from deapx.study.store import Entry, Store
+from deapx.study.schema import Entry
+from deapx.study.store import Store
 from deapx.study.sweeps import Curves, find_sweeps
 
 if TYPE_CHECKING:

@@ -1,57 +1,29 @@
 """Turns the arguments of `compare` into set-ups: one method on one problem, checked before anything runs."""
 
-import contextlib
 import functools
-import inspect
 import itertools
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from deap import base
 
 from deapx.core.errors import OptionError, check_choice, check_count
 from deapx.core.hooks import connect
-from deapx.core.randomness import global_generators
 from deapx.core.registry import default_registry
 from deapx.core.specs import parse_spec
-from deapx.fingerprint import describe, digest
-from deapx.persistence.serialization import pack, unpacked
+from deapx.persistence.serialization import pack
 from deapx.runner.limits import DEFAULT_EVALUATIONS, Limits
 from deapx.runner.operators import operator_names
 from deapx.runner.start import plugin_list
+from deapx.study.problems import PlannedProblem, planned
+from deapx.study.setup import Setup
+from deapx.study.sweeps import expand
 
 PARTS = ("algorithm", "encoding", "controller")
 BUDGETS = ("evaluations", "generations", "seconds")
 LIMITS = (*BUDGETS, "target")
 SETTINGS = (*PARTS, "operators", "plugins", "initial", *LIMITS)
-
-
-@dataclass(frozen=True)
-class NamedProblem:
-    """A problem that each worker builds from the run's seed. `fingerprint` proves that it has the same data."""
-
-    spec: str
-    fingerprint: str
-
-
-@dataclass(frozen=True)
-class Setup:
-    """One method on one problem."""
-
-    problem: str
-    method: str
-    common: dict[str, Any]
-    """The description of what all methods on this problem share: its data and the study's budget."""
-    settings: dict[str, Any]
-    """The description of everything that decides a run's result, apart from its seed."""
-    shown: dict[str, str]
-    package: bytes
-
-    @functools.cached_property
-    def key(self) -> str:
-        return digest(self.settings)
 
 
 def plan(problems: Any, methods: Any, shared: Mapping[str, Any]) -> list[Setup]:
@@ -60,26 +32,11 @@ def plan(problems: Any, methods: Any, shared: Mapping[str, Any]) -> list[Setup]:
     methods = _named_methods(methods)
     for label, entry in _named(problems, "problem").items():
         entry = dict(entry) if isinstance(entry, Mapping) else {"problem": entry}
-        problem, described, example = _problem(entry.pop("problem", label))
+        problem = planned(entry.pop("problem", label), label)
         common = {**_checked(shared, "the study"), **_checked(entry, f"problem {label!r}")}
+        merged = {method: {"algorithm": "generational", **common, **own} for method, own in methods.items()}
         budget = {name: common[name] for name in LIMITS if name in common}
-        for method, own in methods.items():
-            settings = {"algorithm": "generational", **common, **own}
-            if not settings.keys() & set(BUDGETS):
-                settings["evaluations"] = DEFAULT_EVALUATIONS
-            arguments, description = _resolved(settings)
-            if getattr(arguments.get("encoding"), "grammar", None) is not None and hasattr(example, "toolbox"):
-                example.toolbox(arguments["encoding"])  # a grammar that does not suit it is refused now
-            setups.append(
-                Setup(
-                    problem=label,
-                    method=method,
-                    common={"problem": described, **budget},
-                    settings={"problem": described, **description},
-                    shown={name: _shown(value) for name, value in settings.items()},
-                    package=pack((problem, arguments), f"Method {method!r} on {label!r}"),
-                )
-            )
+        setups += [_setup(label, problem, budget, *method) for method in expand(merged).items()]
     return setups
 
 
@@ -102,15 +59,6 @@ def combinations(**choices: Sequence[str]) -> dict[str, dict[str, Any]]:
     return {" ".join(method[part] for part in telling) or "default": method for method in methods}
 
 
-def before_run(seed: int) -> contextlib.AbstractContextManager[None]:
-    """A factory may draw its data at random, and must not draw the numbers that the run then draws again."""
-    return global_generators(seed + 2**32)
-
-
-def build(factory: Callable[..., Any], seed: int) -> Any:
-    return factory(seed=seed) if "seed" in inspect.signature(factory).parameters else factory()
-
-
 def _named(items: Any, kind: str) -> dict[str, Any]:
     """Problems or methods by their labels. Those in a list are named as they are shown."""
     if not isinstance(items, Mapping):
@@ -121,7 +69,7 @@ def _named(items: Any, kind: str) -> dict[str, Any]:
         items = dict(zip(labels, listed, strict=True))
     if not items:
         raise OptionError(f"A study needs at least one {kind}, as in compare(['pagie1'], ['rand', 'pop']).")
-    return {str(label): item for label, item in items.items()}
+    return {str(label).encode(errors="replace").decode(): item for label, item in items.items()}
 
 
 def _named_methods(methods: Any) -> dict[str, dict[str, Any]]:
@@ -158,42 +106,36 @@ def _checked(settings: Mapping[str, Any], owner: str) -> dict[str, Any]:
     return {name: value for name, value in given.items() if not (isinstance(value, list) and not value)}
 
 
-def _problem(problem: Any) -> tuple[Any, Any, Any]:
-    """What a worker gets, its description, and the problem itself unless only a factory can make it."""
-    if isinstance(problem, str | os.PathLike):
-        spec = os.fspath(problem)
-        described = describe(example := default_registry().create("problem", spec, seed=0))
-        return NamedProblem(spec, digest(described)), {"at seed 0": described}, example
-    if not (isinstance(problem, base.Toolbox) or hasattr(problem, "toolbox") or callable(problem)):
-        raise OptionError(
-            f"A problem is a name, a problem object, a toolbox or a function that builds one, not {problem!r}."
-        )
-    if not callable(problem):
-        return problem, describe(problem), problem
-    described = {"factory": describe(problem)}
-    package = pack(problem, f"Problem {_shown(problem)!r}")
-    # What it builds counts too, since it may read a file. If it raises, its runs will say so.
-    with contextlib.suppress(Exception), before_run(0), unpacked(package) as factory:
-        described["at seed 0"] = describe(build(factory, 0))
-    return problem, described, None
+def _setup(label: str, problem: PlannedProblem, budget: dict[str, Any], method: str, settings: dict[str, Any]) -> Setup:
+    if not settings.keys() & set(BUDGETS):
+        settings["evaluations"] = DEFAULT_EVALUATIONS
+    arguments, description = _resolved(settings, problem.example), problem.description.copy()
+    described = {name: description.of(arguments[name]) for name in SETTINGS if name in arguments}
+    return Setup(
+        problem=label,
+        method=method,
+        common={"problem": problem.described, **budget},
+        settings={"problem": problem.described, **described},
+        shown={name: _shown(value) for name, value in settings.items()},
+        package=pack((problem.source, arguments), f"Method {method!r} on {label!r}", description.has_generators),
+        paired=problem.paired,
+    )
 
 
-def _resolved(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The arguments for `deapx.run`, and their description.
+def _resolved(settings: dict[str, Any], example: Any) -> dict[str, Any]:
+    """The arguments for `deapx.run`.
 
     Names become objects here, once, so that editing a controller's file does not affect a study that is under way.
     """
-    arguments = dict(settings)
-    for part in PARTS:
-        if part in settings:
-            arguments[part] = default_registry().create(part, settings[part])
+    arguments = ({"encoding": example.default_encoding} if hasattr(example, "default_encoding") else {}) | settings
+    for part in arguments.keys() & PARTS:
+        arguments[part] = default_registry().create(part, arguments[part])
     if "plugins" in settings:
         arguments["plugins"] = plugin_list(settings["plugins"])
     connect([each for each in (arguments.get("controller"), *arguments.get("plugins", ())) if each is not None])
-    description = {name: describe(value) for name, value in arguments.items()}
-    if isinstance(operators := settings.get("operators"), Mapping):
-        description["operators"] = describe(list(operators.items()))  # their order matters
-    return arguments, description
+    if getattr(arguments.get("encoding"), "grammar", None) is not None and hasattr(example, "toolbox"):
+        example.toolbox(arguments["encoding"])  # a grammar that does not suit it is refused now
+    return arguments
 
 
 def _shown(value: Any) -> str:

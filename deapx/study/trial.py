@@ -4,33 +4,36 @@ import copy
 import functools
 import importlib.metadata
 import platform
+import time
 import traceback
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 from threadpoolctl import ThreadpoolController
 
 import deapx
-from deapx.core.errors import DataError, is_interrupt
-from deapx.core.registry import default_registry
-from deapx.fingerprint import describe, digest
+from deapx.core.errors import is_interrupt
 from deapx.persistence.serialization import unpacked
-from deapx.study.plan import NamedProblem, before_run, build
+from deapx.study.problems import ProblemFactory, before_run, problem_for
 from deapx.study.record import History, Record, outcome
 
 
-def perform(package: bytes, seed: int) -> Record:
-    """The record of a run. If the run raises, the record says so."""
+def perform(package: bytes, seed: int, until: int | None = None) -> Record:
+    """The record of a run, or of its first `until` evaluations. If the run raises, the record says so."""
     try:
-        with before_run(seed), _thread_pools().limit(limits=1), unpacked(package) as (problem, arguments):
-            history = History()
-            plugins = [*arguments.pop("plugins", ()), history]
-            problem = _built(problem, seed)
-            if "seconds" in arguments and hasattr(problem, "toolbox"):
+        with before_run(seed), _thread_pools().limit(limits=1), unpacked(package, seed) as (problem, arguments):
+            history, clock = History(), _Clock(until)
+            plugins = [*arguments.pop("plugins", ()), history, clock]
+            if isinstance(problem, ProblemFactory):
+                problem = problem_for(package, problem, seed)
+            if "seconds" in arguments and until is not None:
+                arguments["seconds"] *= 1000  # a replay gets as far on a busier machine
+            elif "seconds" in arguments and hasattr(problem, "toolbox"):
                 # A process's first run loads the kernels, which must not come out of one method's time.
                 encoding = copy.deepcopy(arguments.get("encoding"))
                 deapx.run(problem, "generational:population=10", encoding=encoding, generations=1, threads=1)
             result = deapx.run(problem, **arguments, plugins=plugins, seed=seed, threads=1)
-            return {"seed": seed, **outcome(result, history), "versions": _versions()}
+            return {"seed": seed, **outcome(result, history), "cpu_seconds": clock.seconds, "versions": _versions()}
     except (Exception, SystemExit) as error:
         if is_interrupt(error):
             raise KeyboardInterrupt from None
@@ -38,30 +41,31 @@ def perform(package: bytes, seed: int) -> Record:
 
 
 def failure(seed: int, error: BaseException) -> Record:
-    return {
-        "seed": seed,
-        "error": f"{type(error).__name__}: {error}",
-        "traceback": "".join(traceback.format_exception(error)),
-        "versions": _versions(),
-    }
+    texts = {"error": f"{type(error).__name__}: {error}", "traceback": "".join(traceback.format_exception(error))}
+    encodable = {name: text.encode(errors="replace").decode() for name, text in texts.items()}
+    return {"seed": seed, **encodable, "versions": _versions()}
 
 
-def _built(problem: Any, seed: int) -> Any:
-    if isinstance(problem, NamedProblem):
-        _verify(problem)
-        return _named(problem, seed)
-    return build(problem, seed) if callable(problem) else problem
+@dataclass
+class _Clock:
+    """Takes a run's CPU time, and ends a replay."""
 
+    until: int | None
+    seconds: float = 0.0
+    reads_births: ClassVar[bool] = False
 
-@functools.lru_cache(maxsize=2)  # the methods of one problem and seed follow each other
-def _named(problem: NamedProblem, seed: int) -> Any:
-    return default_registry().create("problem", problem.spec, seed=seed)
+    @deapx.hookimpl
+    def deapx_run_start(self) -> None:
+        self.began = time.process_time()
 
+    @deapx.hookimpl
+    def deapx_after_generation(self, run: Any) -> None:
+        if self.until is not None and run.evaluations >= self.until:
+            run.stop()
 
-@functools.cache
-def _verify(problem: NamedProblem) -> None:
-    if digest(describe(_named(problem, 0))) != problem.fingerprint:
-        raise DataError(f"This worker has other data or code for {problem.spec!r} than the study began with.")
+    @deapx.hookimpl
+    def deapx_run_end(self) -> None:
+        self.seconds = time.process_time() - self.began
 
 
 @functools.cache

@@ -24,6 +24,7 @@ from deapx.study.trial import failure, perform
 Task = tuple[Any, ...]
 """The arguments of `perform`. The second is the seed."""
 Results = Generator[tuple[int, Record], None, None]
+PerformAll = Callable[[Sequence[Task]], Results]
 Finished = Generator[tuple[int, futures.Future[Record]], None, None]
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -37,7 +38,7 @@ def check_jobs(jobs: int | None, scheduler: Any) -> int:
 
 
 @contextlib.contextmanager
-def workers(jobs: int, scheduler: Any) -> Iterator[Callable[[Sequence[Task]], Results]]:
+def workers(jobs: int, scheduler: Any) -> Iterator[PerformAll]:
     """A function that starts tasks in order, and yields each one's index and record as they finish.
 
     Processes and connections start when first needed, and stay warm until the block ends.
@@ -54,11 +55,6 @@ def workers(jobs: int, scheduler: Any) -> Iterator[Callable[[Sequence[Task]], Re
             threads = stack.enter_context(futures.ThreadPoolExecutor(jobs))
             processes = stack.enter_context(contextlib.closing(_Processes()))
             yield functools.partial(_records, functools.partial(threads.submit, processes.perform), 2 * jobs)
-
-
-def perform_all(tasks: Sequence[Task], jobs: int, scheduler: Any) -> Results:
-    with workers(jobs, scheduler) as records:
-        yield from records(tasks)
 
 
 def _records(submit: Callable[..., Any], width: int, tasks: Sequence[Task]) -> Results:

@@ -106,13 +106,13 @@ def test_a_users_own_toolbox_and_plugin_resume_in_a_new_process(tmp_path):
     assert outputs[1].strip() == users_run(generations=9)
 
 
-def test_the_same_call_on_a_finished_run_evaluates_nothing(tmp_path):
+def test_the_same_call_with_the_same_objects_only_checks_a_finished_run(tmp_path):
     toolbox, calls, controller = onemax(), [], Scores()
     toolbox.register("evaluate", lambda individual: calls.append(1) or (sum(individual),))
     first, second = (
         deapx.run(toolbox, SMALL, controller=controller, generations=3, checkpoint=tmp_path / "run") for _ in range(2)
     )
-    assert trace(first) == trace(second) and len(calls) == first.evaluations
+    assert trace(first) == trace(second) and first.evaluations < len(calls) <= first.evaluations + 21
 
 
 def test_a_crash_in_evaluate_keeps_the_checkpoint_and_a_mended_evaluate_resumes(tmp_path):
@@ -202,7 +202,7 @@ def test_a_damaged_file_is_refused_or_harmless(tmp_path_factory, choices):
 def test_a_newer_version_and_a_needless_pickle_are_refused(tmp_path):
     settings, content = sample_settings("tree-davis"), body(SAMPLES / "tree-davis")
     del settings["expected"]
-    rewrite(tmp_path / "run", content, version=2)
+    rewrite(tmp_path / "run", content, version=3)
     with pytest.raises(deapx.StorageError, match="newer deapx"):
         deapx.run(**settings, checkpoint=tmp_path / "run")
     content["states"]["controller"] = {"pickle": "gAROLg=="}
@@ -256,3 +256,78 @@ def test_deaps_fronts_take_a_checkpoint_and_other_statistics_are_refused(tmp_pat
     with pytest.raises(deapx.StorageError, match="stats"):
         run(6, np.max, checkpoint=tmp_path / "run")
     assert run(6, checkpoint=tmp_path / "run") == run(6)
+
+
+@pytest.mark.parametrize("algorithm", ["lahc", "schc", "dlas"])
+def test_a_hill_climber_of_version_1_goes_on_as_the_unbroken_run(algorithm, tmp_path):
+    def run(**options):
+        return deapx.run("parity", f"{algorithm}:history=7,block=10", operators=["mutate"], seed=1, **options)
+
+    path = shutil.copy(SAMPLES / f"climber-{algorithm}", tmp_path)
+    assert trace(run(generations=12, checkpoint=path)) == trace(run(generations=12))
+
+
+def test_a_users_own_toolbox_and_plugin_of_version_1_open_and_go_on(tmp_path):
+    def run(bits=12, **options):
+        options |= {"plugins": [Scores()], "halloffame": tools.HallOfFame(2), "seed": 1}
+        return deapx.run(onemax(bits=bits), "lahc:history=3,block=5", **options)
+
+    path = shutil.copy(SAMPLES / "own-toolbox", tmp_path)
+    with pytest.raises(deapx.StorageError, match="was 12 and is now 13"):
+        run(13, generations=6, checkpoint=path)
+    assert trace(run(generations=6, checkpoint=path)) == trace(run(generations=6))
+
+
+def test_a_file_that_evaluate_reads_is_noticed_but_noise_is_no_change(tmp_path):
+    def run(evaluate, name, generations):
+        toolbox = onemax()
+        toolbox.register("evaluate", evaluate)
+        return trace(deapx.run(toolbox, SMALL, generations=generations, seed=1, checkpoint=name and tmp_path / name))
+
+    def from_file(bits):
+        return (sum(bits) * int((tmp_path / "scale").read_text()),)
+
+    def noisy(bits):
+        return (sum(bits) + random.random(),)
+
+    (tmp_path / "scale").write_text("1")
+    run(from_file, "file", 2)
+    (tmp_path / "scale").write_text("2")
+    with pytest.raises(deapx.StorageError, match="another `evaluate`"):
+        run(from_file, "file", 4)
+    run(noisy, "noisy", 2)
+    assert run(noisy, "noisy", 4) == run(noisy, None, 4)
+
+
+class Annealed:
+    def __init__(self, start):
+        self.rate = start
+
+    @deapx.hookimpl
+    def deapx_after_generation(self, run):
+        self.rate *= 0.9
+        run.probabilities = {"mate": self.rate, "mutate": 1}
+
+
+@pytest.mark.parametrize("role", [lambda each: {"controller": each}, lambda each: {"plugins": [each]}])
+def test_an_option_that_decays_counts_and_the_used_object_resumes(role, tmp_path):
+    def run(plugin, generations, **options):
+        return trace(deapx.run("quartic", SMALL, generations=generations, seed=1, **role(plugin), **options))
+
+    run(used := Annealed(9.0), 2, checkpoint=tmp_path / "run")
+    with pytest.raises(deapx.StorageError, match=r"rate was 9|other plugins"):
+        run(Annealed(0.01), 4, checkpoint=tmp_path / "run")
+    for plugin, generations in (used, 4), (used, 5), (Annealed(9.0), 6):
+        assert run(plugin, generations, checkpoint=tmp_path / "run") == run(Annealed(9.0), generations)
+
+
+@pytest.mark.parametrize("algorithm", ["lahc", "dlas"])
+@pytest.mark.parametrize("encoding", ["tree", "multitree"])
+def test_a_long_history_and_a_long_logbook_are_stored_compactly_and_exactly(algorithm, encoding, tmp_path):
+    def run(generations, **options):
+        spec = f"{algorithm}:history=1000000,block=2"
+        return trace(deapx.run("quartic", spec, encoding=encoding, generations=generations, seed=1, **options))
+
+    run(100, checkpoint=tmp_path / "run")
+    assert len(json.dumps(body(tmp_path / "run"))) < 100_000
+    assert run(150, checkpoint=tmp_path / "run") == run(150)

@@ -1,9 +1,10 @@
 import operator
 import random
+from functools import partial
 
 import numpy as np
 import pytest
-from deap import algorithms, creator, gp, tools
+from deap import algorithms, base, creator, gp, tools
 
 import deapx
 
@@ -127,3 +128,102 @@ def test_a_controller_in_the_wrong_place_is_never_silently_ignored():
         deapx.eaSimple(toolbox.population(n=6), toolbox, 0.5, 0.2, 1, plugins=[steering])
     with pytest.raises(deapx.OptionError, match="takes the place of cxpb"):
         deapx.eaAdaptive(toolbox.population(n=6), toolbox, 0.5, 0.2, 1)
+
+
+def both(toolbox, cxpb=0.5):
+    """The last populations of DEAP's eaSimple and of ours."""
+    populations = []
+    for algorithm in (algorithms.eaSimple, deapx.eaSimple):
+        random.seed(1)
+        populations.append(algorithm(toolbox.population(n=20), toolbox, cxpb, 0.2, 5, verbose=False)[0])
+    return populations
+
+
+OWN_ALIASES = "parents size prune problem operators mutations fitness dump load parse model traits".split()  # noqa: SIM905
+
+
+@pytest.mark.parametrize(
+    ("alias", "function"),
+    [
+        *((alias, lambda: 1 / 0) for alias in OWN_ALIASES),
+        ("evaluate", lambda bits: (np.array([float(sum(bits))]),)),
+        ("select", lambda population, k: tools.selBest(population, 5) * 2),
+        ("select", lambda population, k: tools.selRandom(population, k + 2)),
+    ],
+)
+def test_what_deap_runs_gives_deaps_result(alias, function, tmp_path):
+    toolbox = onemax()
+    toolbox.register(alias, function)
+    theirs, ours = both(toolbox)
+    assert ours == theirs
+    for algorithm in ("lahc:block=5", "generational:population=8"):
+        assert deapx.run(toolbox, algorithm, generations=2, checkpoint=tmp_path / algorithm[:4]).evaluations > 8
+
+
+def test_an_operator_that_is_never_applied_may_be_missing():
+    toolbox = onemax()
+    toolbox.unregister("mate")
+    theirs, ours = both(toolbox, cxpb=0)
+    assert ours == theirs
+
+
+@pytest.mark.parametrize("name", ["mine", 7])
+def test_a_users_own_uid_stays_and_controllers_still_tell_individuals_apart(name):
+    def named():
+        individual = plain.individual()
+        individual.uid = name
+        return individual
+
+    plain, toolbox = onemax(), onemax()
+    toolbox.register("population", tools.initRepeat, list, named)
+    assert {each.uid for each in both(toolbox)[1]} == {name}
+    for controller in ("ind", "davis"):
+        runs = [
+            deapx.run(each, "generational:population=9", controller=controller, generations=9, seed=1)
+            for each in (plain, toolbox)
+        ]
+        assert runs[0].logbook == runs[1].logbook and runs[1].best.uid == name
+
+
+class NearFive(base.Fitness):
+    weights = (1.0,)
+
+    def __lt__(self, other):
+        return abs(self.values[0] - 5) > abs(other.values[0] - 5)
+
+    def __le__(self, other):
+        return abs(self.values[0] - 5) >= abs(other.values[0] - 5)
+
+
+creator.create("NearFiveBits", list, fitness=NearFive)
+
+
+@pytest.mark.parametrize("algorithm", ["lahc:history=3", "dlas", "generational:population=20,tournament=3"])
+def test_a_fitness_with_an_order_of_its_own_is_searched_in_that_order(algorithm, tmp_path):
+    toolbox, fame = onemax(), tools.HallOfFame(1)
+    toolbox.register("population", lambda n: [creator.NearFiveBits(toolbox.individual()) for _ in range(n)])
+    for evaluations in (600, 3000):
+        result = deapx.run(
+            toolbox, algorithm, evaluations=evaluations, seed=1, halloffame=fame, checkpoint=tmp_path / "run"
+        )
+    assert result.best.fitness.values == fame[0].fitness.values == (5,)
+
+
+def test_a_population_may_have_its_size_bound_or_named_otherwise():
+    plain = onemax()
+    for population in (partial(plain.population, 30), lambda size: plain.population(size)):
+        toolbox = onemax()
+        toolbox.unregister("individual")
+        toolbox.register("population", population)
+        assert len(deapx.run(toolbox, "generational:population=70", generations=1).population) == 70
+
+
+def test_select_is_called_once_a_generation():
+    toolbox, calls = onemax(), []
+    toolbox.register("select", lambda population, k: calls.append(k) or tools.selBest(population, k))
+    deapx.run(toolbox, "generational:population=20", generations=5, seed=0)
+    assert calls == [20] * 5
+
+
+def test_our_fitness_takes_values_as_deaps_does():
+    assert type(deapx.tree_toolbox(arithmetic()).individual().fitness)((2.0,)).wvalues == (-2.0,)

@@ -1,4 +1,5 @@
 import math
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -146,3 +147,67 @@ def test_a_controllers_slips_are_never_silent():
         deapx.run(onemax(), population=9)
     with pytest.raises(deapx.OptionError, match="It is a controller"):
         deapx.run(onemax(), "pop")
+
+
+@dataclass
+class Forms:
+    """Hooks in the forms that pluggy documents. Two of these are equal."""
+
+    seen: list
+
+    @deapx.hookimpl(wrapper=True)
+    def deapx_after_generation(self):
+        yield
+
+    @deapx.hookimpl(wrapper=True)
+    def deapx_choose_operator(self):
+        return (yield) or "mutate"
+
+    @deapx.hookimpl
+    def deapx_after_offspring(self, birth, run=None):
+        self.seen.append((birth.operator, run is not None))
+
+    @deapx.hookimpl(optionalhook=True)
+    def deapx_of_a_later_release(self, unknown):
+        raise AssertionError
+
+    @deapx.hookimpl(specname="deapx_run_end", trylast=True)
+    def a(self):
+        self.seen.append("last")
+
+    @deapx.hookimpl(specname="deapx_run_end", tryfirst=True)
+    def b(self):
+        self.seen.append("first")
+
+    @property
+    def not_ready(self):
+        raise AssertionError
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_hooks_behave_as_pluggy_documents(count):
+    seen = []
+    deapx.run(onemax(), "generational:population=2", generations=1, plugins=[Forms(seen) for _ in range(count)])
+    assert seen == [("mutate", True)] * count + ["first"] * count + ["last"] * count
+
+
+async def awaited(self):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("hook", "message"),
+    [(lambda self: (yield), "wrapper=True"), (awaited, "async"), (lambda self, *, run: 0, "keyword")],
+)
+def test_a_hook_that_pluggy_would_not_run_is_an_error(hook, message):
+    with pytest.raises(deapx.PluginError, match=message):
+        deapx.run(onemax(), SMALL, plugins=[hooked("deapx_after_generation", hook)], generations=1)
+
+
+def test_logged_columns_are_printed():
+    logger = hooked("deapx_after_generation", lambda self, run: run.log(diversity=0.125))
+    assert str(deapx.run(onemax(), SMALL, plugins=[logger], generations=1).logbook).split()[5::6] == [
+        "diversity",
+        "0.125",
+        "0.125",
+    ]

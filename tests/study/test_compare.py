@@ -30,9 +30,14 @@ SAMPLE = Path(__file__).parents[1] / "samples" / "study"
 
 @pytest.fixture
 def performed(monkeypatch):
-    """The seeds of the runs that are really done."""
+    """The seeds of the runs that are really done, replays aside."""
     seeds = []
-    monkeypatch.setattr(workers, "perform", lambda package, seed: seeds.append(seed) or trial.perform(package, seed))
+
+    def perform(package, seed, *replay):
+        seeds.extend([] if replay else [seed])
+        return trial.perform(package, seed, *replay)
+
+    monkeypatch.setattr(workers, "perform", perform)
     return seeds
 
 
@@ -127,6 +132,7 @@ def test_a_users_toolbox_runs_as_it_does_alone(tutorial):
         assert (row.train, row.formula) == (result.train, result.formula)
 
 
+@pytest.mark.filterwarnings("ignore:A class named")
 def test_each_run_has_its_own_plugins_and_the_callers_are_untouched():
     mine, state = Greedy(), random.getstate()
     study = compare(["quartic", one_max], {"mine": {"controller": mine}}, seeds=8, **SMALL)
@@ -278,7 +284,7 @@ def test_a_full_disk_loses_nothing(tmp_path, monkeypatch, room):
     with monkeypatch.context() as patch, pytest.raises(StorageError, match="No space left"):
         patch.setattr(os, "fsync", fsync)
         compare("quartic", METHODS, seeds=2, out=tmp_path, **SMALL)
-    assert len([path for path in tmp_path.rglob("*") if path.is_file()]) == room
+    assert len([path for path in tmp_path.rglob("*") if path.is_file() and path.name != ".lock"]) == room
     resumed = compare("quartic", METHODS, seeds=2, out=tmp_path, **SMALL)
     assert_frame_equal(numbers(resumed), numbers(compare("quartic", METHODS, seeds=2, **SMALL)))
 
@@ -309,7 +315,7 @@ def test_damaged_or_misplaced_runs_are_done_again(tmp_path, performed):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("{", "damaged"), ('{"format": 1, "setups": [3]}', "damaged"), ('{"format": 2}', "Upgrade")]
+    ("text", "message"), [("{", "damaged"), ('{"format": 1, "setups": [3]}', "damaged"), ('{"format": 3}', "Upgrade")]
 )
 def test_an_unreadable_study_is_refused_and_left_alone(tmp_path, text, message):
     (tmp_path / "study.json").write_text(text)

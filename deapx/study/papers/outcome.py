@@ -13,7 +13,7 @@ from rich.text import Text
 from deapx.core.errors import check_choice
 from deapx.core.messages import counted, enumerated
 from deapx.persistence.files import user_path, write_file
-from deapx.study.data import MARKER as MARKER
+from deapx.study.data import MARKER
 from deapx.study.papers.base import CONFIRMED, CONTRADICTED, NOT_CONFIRMED, NOT_RUN, Claim, Experiment, Paper, all_pairs
 from deapx.study.papers.lahc import LAHC, LAHC_TREES
 from deapx.study.papers.operators import OPERATORS

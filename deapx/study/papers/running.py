@@ -9,8 +9,10 @@ from typing import Any
 from deapx.core.errors import StorageError, check_choice
 from deapx.persistence.files import user_path, write_file
 from deapx.study.compare import complete
-from deapx.study.papers.outcome import MARKER, PAPERS, Reproduction, folder_of
-from deapx.study.plan import Setup, check_seeds, plan
+from deapx.study.data import MARKER
+from deapx.study.papers.outcome import PAPERS, Reproduction, folder_of
+from deapx.study.plan import check_seeds, plan
+from deapx.study.setup import Setup
 from deapx.study.store import FORMAT, Store, read_versioned
 from deapx.study.workers import check_jobs
 
@@ -25,6 +27,7 @@ def reproduce(
     jobs: int | None = None,
     scheduler: Any = None,
     replace: bool = False,
+    replay: bool = True,
     progress: bool | None = None,
 ) -> Reproduction:
     """Run "lahc", "operators" or "lahc-trees", or whatever of it `out` still lacks.
@@ -38,22 +41,20 @@ def reproduce(
     chosen, jobs = check_seeds((3 if quick else 30) if seeds is None else seeds), check_jobs(jobs, scheduler)
     folder = default_folder(name, quick) if out is None else user_path(out)
     marker = {"format": FORMAT, "name": name, "quick": quick}
-    if (folder / MARKER).exists() and read_versioned(folder / MARKER) != marker:
+    if (folder / MARKER).exists() and read_versioned(folder / MARKER) | {"format": FORMAT} != marker:
         raise StorageError(f"{folder} holds another reproduction, or this one's other form. Choose another folder.")
 
-    work: list[tuple[Store, Setup]] = []
+    parts = []
     for experiment in (experiment for experiment in paper.experiments if experiment.name in wanted):
         setups = []
         for problem in experiment.problems:
             settings, methods = experiment.design(problem, quick)
             setups += plan({problem: settings}, methods, {})
-        store = Store(folder_of(folder, paper, experiment))
-        store.register(setups, chosen, replace)
-        work += [(store, setup) for setup in setups]
-    write_file(folder / MARKER, json.dumps(marker))
+        parts.append((Store(folder_of(folder, paper, experiment)), setups))
+    write_file(folder / MARKER, json.dumps(marker), inside=folder)
     if paper.borrows:
-        _borrow(Store(folder.resolve().parent / default_folder(paper.borrows, quick).name), work, chosen)
-    complete(work, chosen, jobs, scheduler, progress)
+        _borrow(Store(folder.resolve().parent / default_folder(paper.borrows, quick).name), *parts[0], chosen)
+    complete(parts, chosen, jobs, scheduler, replace, replay, progress)
     return Reproduction(folder)
 
 
@@ -61,9 +62,10 @@ def default_folder(name: str, quick: bool) -> Path:
     return Path("results", name + "-quick" * quick)
 
 
-def _borrow(lender: Store, work: list[tuple[Store, Setup]], seeds: list[int]) -> None:
-    """Copy the runs that a neighbouring study has done with the very same settings."""
-    for store, setup in work:
-        for seed in seeds:
-            if not store.finished(setup.key, seed) and lender.finished(setup.key, seed):
-                store.save(setup, lender.record(setup.key, seed) or {})
+def _borrow(lender: Store, store: Store, setups: list[Setup], seeds: list[int]) -> None:
+    """Copy the runs that a neighbouring study has done with the very same settings. They are replayed as any others."""
+    for setup in setups:
+        theirs, setup.key = lender.key_of(setup), store.key_of(setup)
+        if lender.example(theirs) and not store.example(setup.key):
+            for seed in (seed for seed in seeds if lender.finished(theirs, seed)):
+                store.save(setup, lender.record(theirs, seed) or {})

@@ -1,21 +1,30 @@
 import functools
+import itertools
 import json
+import math
 import operator
 import os
 import random
 import subprocess
 import sys
 import textwrap
+import types
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import deapx
 from deapx import Regression
 from deapx.core.errors import OptionError
-from deapx.fingerprint import describe, differences
+from deapx.persistence.changes import differences
+from deapx.persistence.identity import describe, digest
 
 SCRIPT = """
 import functools, operator, random
@@ -89,7 +98,7 @@ def load(tmp_path):
 
 
 def test_a_toolbox_is_described_alike_in_other_processes(tmp_path, load):
-    ending = "import json; from deapx.fingerprint import describe; print(json.dumps(describe(toolbox)))"
+    ending = "import json; from deapx.persistence.identity import describe; print(json.dumps(describe(toolbox)))"
     (tmp_path / "main.py").write_text(SCRIPT + ending)
     for hash_seed in "12":
         environment = {**os.environ, "PYTHONHASHSEED": hash_seed}
@@ -120,6 +129,9 @@ def test_a_toolbox_is_described_alike_in_other_processes(tmp_path, load):
         ('"height"', '"root"'),
         ("< 50", "< 60"),
         ("7.0", "8.0"),
+        ("calls, log, counts, cache = 0,", "calls, log, counts, cache = 1,"),
+        ("default_rng()", "default_rng(1)"),
+        ("self.moves += 1", "self.moves += 1.0"),
     ],
 )
 def test_every_change_of_setting_data_or_code_shows(load, old, new):
@@ -133,33 +145,22 @@ def test_layout_comments_and_docstrings_do_not_show(load):
     edited = "\n\n# moved down\n" + SCRIPT.replace("Squared error.", "Better.").replace(
         "(x) + 1", "(\n x\n) + 1  # why"
     )
+    edited = edited.replace("def helper(x):", "def helper(x):\n    'New.'").replace(
+        "    made = 0", "    'New.'\n    made = 0"
+    )
     assert describe(load(edited)["toolbox"]) == before
 
 
-def test_counters_logs_caches_and_generators_do_not_show(load):
-    toolbox = load(SCRIPT)["toolbox"]
-    before = describe(toolbox)
-    for _ in range(3):
-        toolbox.evaluate(toolbox.individual())
-    assert describe(toolbox) == before
+def test_a_created_class_counts_where_only_code_refers_to_it(load):
+    script = (
+        "from deap import base, creator\ncreator.create('Own', base.Fitness, weights=(%s,))\nf = lambda: creator.Own()"
+    )
+    assert describe(load(script % 1)["f"]) != describe(load(script % -1)["f"])
 
 
-def test_closures_count_by_their_constants_and_not_their_counters():
-    def make(limit):
-        calls, seen = 0, []
-
-        def evaluate(x):
-            nonlocal calls
-            calls += 1
-            seen.append(x)
-            return min(x, limit)
-
-        return evaluate
-
-    used = make(1)
-    used(5)
-    assert describe(used) == describe(make(1))
-    assert differences(describe(used), describe(make(2))) == ["limit was 1 and is now 2"]
+@pytest.mark.parametrize("make", [random.Random, np.random.default_rng, np.random.RandomState])
+def test_a_generator_counts_by_its_seed_if_it_was_given_one(make):
+    assert describe(make()) == describe(make()) != describe(make(1)) == describe(make(1)) != describe(make(2))
 
 
 def test_functions_of_a_users_other_module_count(tmp_path, load, monkeypatch):
@@ -173,34 +174,14 @@ def test_functions_of_a_users_other_module_count(tmp_path, load, monkeypatch):
     assert found[0] == found[1] != found[2]
 
 
-class Stateful:
-    def __init__(self, rate, *, floor=0):
-        self._rate, self.floor, self.wins = rate, floor, {}
-
-    def win(self, name):
-        self.wins[name] = 3
-
-
 @dataclass
 class Options:
     history: int = 100
     costs: list = field(default_factory=list, init=False)
 
 
-def test_state_is_left_out_on_request():
-    used = Stateful(0.5)
-    used.win("mate")
-    assert describe(used) != describe(Stateful(0.5))
-    assert describe(used, state=False) == describe(Stateful(0.5), state=False)
-    assert describe(used, state=False) != describe(Stateful(0.6), state=False)
-    assert describe(used, state=False) != describe(Stateful(0.5, floor=1), state=False)
-
-
-def test_dataclasses_count_by_their_options():
-    used = Options()
-    used.costs.append(1.0)
-    assert describe(used) == describe(Options())
-    assert differences(describe({"a": used}), describe({"a": Options(5)})) == ["a.history was 100 and is now 5"]
+def test_a_change_is_told_in_words():
+    assert differences(describe({"a": Options()}), describe({"a": Options(5)})) == ["a.history was 100 and is now 5"]
 
 
 def test_options_that_a_subclass_adds_count():
@@ -220,7 +201,7 @@ def test_options_that_a_subclass_adds_count():
 
 def test_our_own_classes_count_by_name_alone():
     moved = [type("LAHC", (), {"__module__": f"deapx_plugins.{name}", "step": lambda self: 1}) for name in "ab"]
-    assert describe(moved[0]()) == describe(moved[1]()) == {"(name)": "LAHC"}
+    assert describe(moved[0]) == describe(moved[1]) == {"(name)": "LAHC"}
 
 
 def test_an_object_may_speak_for_itself():
@@ -250,7 +231,7 @@ def test_wrapped_functions_count_by_what_they_wrap():
 def test_cycles_end_and_bottomless_nesting_is_refused():
     loop = [operator.add, random.Random()]
     loop.append(loop)
-    assert describe(loop)[2] == "(itself)"
+    assert describe(loop)[2] == {"(same as)": 0}
     deep = []
     for _ in range(5000):
         deep = [deep]
@@ -258,14 +239,121 @@ def test_cycles_end_and_bottomless_nesting_is_refused():
         describe(deep)
 
 
-DATA = st.recursive(
-    st.none() | st.integers() | st.floats(allow_nan=False) | st.text("ab"),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text("xy"), inner, max_size=3),
-    max_leaves=6,
-)
+def test_two_names_on_one_list_are_not_two_lists():
+    shared = [1]
+    assert describe([shared, shared]) != describe([[1], [1]])
 
 
-@given(DATA, DATA)
-def test_plain_data_differs_exactly_when_it_is_unequal(a, b):
-    first, second = (json.loads(json.dumps(describe(side), allow_nan=False)) for side in (a, b))
-    assert bool(differences(first, second)) == (a != b)
+class Holder:
+    def __init__(self, given):
+        self.kept_under_another_name = [given]
+
+    def add(self, more):
+        self.kept_under_another_name.append(more)
+
+
+class Slotted:
+    __slots__ = ("held",)
+
+    def __init__(self, held):
+        self.held = held
+
+
+def with_attribute(value):
+    def function():
+        pass
+
+    function.held = value
+    return function
+
+
+def with_global(value):
+    return types.FunctionType((lambda: SCRIPT).__code__, {"SCRIPT": value, "__name__": "__main__"})
+
+
+def in_array(value):
+    cells = np.empty(2, object)
+    cells[1] = value
+    return cells
+
+
+HIDING_PLACES = [
+    Holder,
+    Slotted,
+    in_array,
+    with_attribute,
+    with_global,
+    lambda value: [0] * 70 + [value],
+    lambda value: (value,),
+    lambda value: {"(name)": value},
+    lambda value: {1: value},
+    lambda value: deque([value], 3),
+    lambda value: defaultdict(list, a=value),
+    lambda value: types.SimpleNamespace(a=value),
+    lambda value: lambda: value,
+    lambda value: lambda default=value: default,
+    lambda value: functools.cache(lambda: value),
+    lambda value: functools.partial(max, value),
+    lambda value: Holder(value).add,
+    lambda value: type("Made", (), {"held": value})(),
+    lambda value: itertools.repeat(value),
+    lambda value: (each for each in [value]),
+    lambda value: pd.Series([0, [value]]),
+]
+VALUES = [
+    *(0, 1, 1.0, True, None, "1", b"1", -0.0, 0.0, 1 + 2**-52, math.nan, math.inf, 1j, 2**70, (), [], {1}, range(2)),
+    *(
+        {"a": 1, "b": 2},
+        {"b": 2, "a": 1},
+        Fraction(1, 3),
+        Path("a"),
+        Path("b"),
+        np.float32(1),
+        np.ones(2),
+        np.ones(2, int),
+    ),
+    *(
+        np.polynomial.Polynomial([1]),
+        np.polynomial.Polynomial([2]),
+        random.Random(1),
+        random.Random(2),
+        np.sin,
+        math.sin,
+    ),
+]
+TWO_VALUES = st.lists(st.sampled_from(range(len(VALUES))), min_size=2, max_size=2, unique=True)
+
+
+def hidden(value, places):
+    return functools.reduce(lambda inner, place: place(inner), places, VALUES[value])
+
+
+@settings(max_examples=300)
+@given(TWO_VALUES, st.lists(st.sampled_from(HIDING_PLACES), max_size=4))
+def test_any_one_value_anywhere_tells_two_set_ups_apart(values, places):
+    first, again, second = (describe(hidden(value, places)) for value in (values[0], *values))
+    assert digest(first) == digest(again) != digest(second)
+    assert differences(*json.loads(json.dumps([first, second], allow_nan=False)))
+
+
+class Carrier:
+    def __init__(self, held):
+        self.held = held
+
+    @deapx.hookimpl
+    def deapx_run_end(self):
+        pass
+
+
+@settings(max_examples=20)
+@given(TWO_VALUES, st.lists(st.sampled_from(HIDING_PLACES[:-2]), max_size=3))
+def test_such_set_ups_never_share_runs_in_a_study_a_folder_or_a_checkpoint(tmp_path_factory, values, places):
+    first, second = (Carrier(hidden(value, places)) for value in values)
+    small, folder = {"algorithm": "generational:population=4", "generations": 0}, tmp_path_factory.mktemp("study")
+    study = deapx.compare("quartic", {"a": first, "b": second}, seeds=1, jobs=1, out=folder, **small)
+    assert study.failures.empty and len({record["key"] for record in study.records}) == 2
+    with pytest.raises(deapx.StorageError, match="other settings"):
+        deapx.compare("quartic", {"a": second}, seeds=1, jobs=1, out=folder, **small)
+    deapx.run("quartic", controller=first, checkpoint=folder / "run", **small)
+    with pytest.raises(deapx.StorageError, match="other settings"):
+        deapx.run("quartic", controller=second, checkpoint=folder / "run", **small)

@@ -5,7 +5,10 @@ import functools
 import inspect
 import io
 import pickle
+import sys
 from collections import Counter, OrderedDict, deque
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import cloudpickle
@@ -14,15 +17,24 @@ from deap import creator, gp
 
 from deapx.core.protocols import Individual
 from deapx.core.randomness import GLOBAL_GENERATORS
-from deapx.fingerprint import describe, digest
+from deapx.persistence.identity import describe, digest
 
 _SEQUENCES: dict[str, Any] = {"tuple": tuple, "deque": deque}
 _MAPPINGS: dict[str, Any] = {"dict": dict, "Counter": Counter, "OrderedDict": OrderedDict}
+_FEW = 32
+_BUILT_IN = "deapx_plugins"
 _SCALARS = {type(None), bool, int, float, str}
 
 
 class _NotData(Exception):
     pass
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        """A public name of deapx is found wherever it has moved to since."""
+        is_public = module.startswith("deapx.") and name in sys.modules["deapx"].__all__
+        return super().find_class("deapx" if is_public else module, name)
 
 
 class Codec:
@@ -34,18 +46,12 @@ class Codec:
     def __init__(self, fixtures: list[object], kind: type | None = None, may_unpickle: bool = True) -> None:
         self.fixtures, self.kind, self.may_unpickle = [*GLOBAL_GENERATORS, *fixtures], kind, may_unpickle
         self.individuals: list[Individual] = []
-        self._replaced: list[Individual] = []
         self._references: dict[int, tuple[str, int]] = {
             id(each): ("fixture", at) for at, each in enumerate(self.fixtures) if each is not None
         }
 
-    def replace(self, place: int, stand_in: Individual) -> None:
-        """Store another object for an individual. References to either lead to it."""
-        self._replaced.append(self.individuals[place])  # so that its id is not used again
-        self.individuals[place], self._references[id(stand_in)] = stand_in, ("individual", place)
-
-    def freeze(self, value: object) -> bytes:
-        """A quick copy. Classes and functions go by name where they can, so that they come back as themselves."""
+    def _pickled(self, value: object) -> bytes:
+        """Classes and functions go by name where they can, so that they come back as themselves."""
         try:
             return self._dump(pickle.Pickler, value)
         except (pickle.PicklingError, AttributeError):
@@ -56,8 +62,8 @@ class Codec:
         type("Pickler", (base,), {"persistent_id": staticmethod(self._reference)})(buffer).dump(value)
         return buffer.getvalue()
 
-    def thaw(self, frozen: bytes) -> Any:
-        return type("Unpickler", (pickle.Unpickler,), {"persistent_load": self._resolve})(io.BytesIO(frozen)).load()
+    def _unpickled(self, content: bytes) -> Any:
+        return type("Unpickler", (_Unpickler,), {"persistent_load": self._resolve})(io.BytesIO(content)).load()
 
     def _reference(self, value: Any) -> tuple[Any, ...] | None:
         kind: Any = type(value)
@@ -77,8 +83,8 @@ class Codec:
         if kind == "created":
             return getattr(creator, key)
         if kind == "ephemeral":
-            named = (each for each in reversed(gp.MetaEphemeral.cache.values()) if each.name == key)
-            return next(each for each in named if [_ephemeral_digest(each)] == rest)
+            named = [each for each in reversed(gp.MetaEphemeral.cache.values()) if each.name == key]
+            return next((each for each in named if [_ephemeral_digest(each)] == rest), named[0])
         return (self.individuals if kind == "individual" else self.fixtures)[key]
 
     def encode(self, value: object) -> Any:
@@ -86,7 +92,27 @@ class Codec:
         try:
             return self._as_data(value, set())
         except (_NotData, RecursionError):
-            return {"pickle": base64.b64encode(self.freeze(value)).decode()}
+            return {"pickle": base64.b64encode(self._pickled(value)).decode()}
+
+    def encode_rows(self, rows: list[dict[str, Any]]) -> list[Any]:
+        """A logbook's rows in parts, each a run of rows with the same columns, stored column by column."""
+        parts = []
+        for names, alike in groupby(rows, tuple):
+            columns = zip(*map(dict.values, alike), strict=True)
+            parts.append({"rows": [self.encode(list(names)), [self.encode(list(column)) for column in columns]]})
+        return parts
+
+    def _items(self, items: Any, seen: set[int]) -> Any:
+        """A long history must not be walked through item by item."""
+        kinds = set(map(type, items))
+        if kinds == {float} and len(items) > _FEW:
+            return {"floats": base64.b64encode(np.fromiter(items, "<f8", len(items)).tobytes()).decode()}
+        if kinds <= _SCALARS:
+            return list(items)
+        if kinds == {tuple} and len(items) > _FEW and len(set(map(len, items))) == 1 and items[0]:
+            places = range(len(items[0]))
+            return {"tuples": [self._items(list(map(itemgetter(place), items)), seen) for place in places]}
+        return [self._as_data(item, seen) for item in items]
 
     def _as_data(self, value: Any, seen: set[int]) -> Any:
         kind = type(value)
@@ -99,12 +125,14 @@ class Codec:
                 raise _NotData
             seen.add(id(value))
         if kind in (list, tuple, deque):
-            items = [self._as_data(item, seen) for item in value]
+            items = self._items(value, seen)
             return items if kind is list else {kind.__name__: [items, *([value.maxlen] if kind is deque else [])]}
         if kind in _MAPPINGS.values():
             return {kind.__name__: [[self._as_data(part, seen) for part in pair] for pair in value.items()]}
         if (kind is np.ndarray or isinstance(value, np.generic)) and value.dtype.kind in "biuf":
             return {"array" if kind is np.ndarray else "scalar": [value.tolist(), value.dtype.name, list(value.shape)]}
+        if getattr(sys.modules.get(_BUILT_IN), kind.__name__, None) is kind:
+            return {"object": [kind.__name__, self._as_data(vars(value), seen)]}
         raise _NotData
 
     def decode(self, data: Any) -> Any:
@@ -116,9 +144,19 @@ class Codec:
         if tag == "pickle":
             if not self.may_unpickle:
                 raise ValueError("it holds a pickle, which this run has no need of")
-            return self.thaw(base64.b64decode(content))
+            return self._unpickled(base64.b64decode(content))
         if tag == "reference":
             return self._resolve(content)
+        if tag == "floats":
+            return np.frombuffer(base64.b64decode(content), "<f8").tolist()
+        if tag == "tuples":
+            return list(zip(*self.decode(content), strict=True))
+        if tag == "rows":
+            names, columns = self.decode(content)
+            return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+        if tag == "object":
+            vars(made := object.__new__(getattr(sys.modules[_BUILT_IN], content[0]))).update(self.decode(content[1]))
+            return made
         if tag in _SEQUENCES:
             return _SEQUENCES[tag](self.decode(content[0]), *content[1:])
         if tag in _MAPPINGS:
