@@ -25,11 +25,15 @@ from .encodings.base import Encoding, Operator, new_toolbox
 from .encodings.ge import GE, Genome, Grammar
 from .encodings.multitree import M3GP, MultiTree
 from .encodings.selection import select_tournament
+from .encodings.terms import Terms
 from .encodings.tree import Tree, TreeGP, tree_toolbox, vary_branches
 from .engine.language import Language
 from .engine.primitives import aq, pdiv, plog, psqrt, rlog, vectorised
 from .engine.scorer import Objective
-from .estimators import SymbolicClassifier, SymbolicModel, SymbolicRegressor
+from .estimators.classifier import SymbolicClassifier
+from .estimators.regressor import SymbolicRegressor
+from .models.formulas import Formulas
+from .models.model import Model, SymbolicModel
 from .runner.breeding import Run
 from .runner.deap_compat import eaAdaptive, eaSimple
 from .runner.numbering import uid_of
@@ -41,7 +45,7 @@ from .tasks.boolean import Boolean
 from .tasks.bundled import PresplitRegression, RemoteClassification, RemoteRegression
 from .tasks.classification import Classification
 from .tasks.evaluator import Evaluator
-from .tasks.problem import Model, Problem
+from .tasks.problem import GuidedEncoding, Problem
 from .tasks.regression import Regression, regression_grammar
 from .tasks.tabular import table_problem
 
@@ -55,9 +59,11 @@ __all__ = [
     "DeapxError",
     "Encoding",
     "Evaluator",
+    "Formulas",
     "Genome",
     "Grammar",
     "GrammarError",
+    "GuidedEncoding",
     "Language",
     "Model",
     "MultiTree",
@@ -82,6 +88,7 @@ __all__ = [
     "SymbolicClassifier",
     "SymbolicModel",
     "SymbolicRegressor",
+    "Terms",
     "Trail",
     "Traits",
     "Tree",

@@ -49,3 +49,4 @@ def deapx_register(registry: deapx.Registry) -> None:
     registry.add_encoding("tree", deapx.TreeGP)
     registry.add_encoding("ge", deapx.GE)
     registry.add_encoding("multitree", deapx.M3GP)
+    registry.add_encoding("terms", deapx.Terms)

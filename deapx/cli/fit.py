@@ -24,7 +24,7 @@ def fit(
     relative: Annotated[
         bool, Option("--relative", help="Fit errors as shares of the target, not as differences.")
     ] = False,
-    test: Annotated[float, Option(help="The share of rows to hold out for scoring. 0 fits to all.")] = 0.25,
+    test: Annotated[float, Option(help="The share of rows to hold out for scoring. 0 fits to all.")] = 0.3,
     seed: Annotated[int, Option(help="The same seed gives the same split and model.")] = 0,
     max_size: Annotated[int | None, Option(help="The most nodes in a formula: by default 80.")] = None,
     parsimony: Annotated[float, Option(help="Above 1, formulas get shorter.")] = 1.0,
@@ -49,6 +49,7 @@ def fit(
 
     Example: deapx fit concrete.csv --target strength --out model.json
     """
+    from deapx.estimators.options import FitOptions
     from deapx.estimators.tables import fit_table
     from deapx.persistence.files import write_file
 
@@ -58,16 +59,9 @@ def fit(
     if encoding is not None and encoding.partition(":")[0] == "ge":
         raise OptionError("Here --encoding is that of the table's text. For a grammar, give --grammar FILE.")
     check_outputs([out, *exports], [table, grammar])
-    result = fit_table(
-        table,
-        target,
-        task=task,
-        drop=drop or (),
-        weights=weights,
-        relative=relative,
-        test=test,
-        seed=seed,
-        reading=reading_options(separator, decimal, header, footer, missing, text, encoding, sheet),
+    choices = {"task": task, "drop": drop or (), "weights": weights, "relative": relative, "test": test, "seed": seed}
+    reading = reading_options(separator, decimal, header, footer, missing, text, encoding, sheet)
+    options = FitOptions(
         max_size=max_size,
         parsimony=parsimony,
         primitives=None if primitives is None else primitives.replace(",", " ").split(),
@@ -77,7 +71,8 @@ def fit(
         controller=controller,
         grammar=grammar,
     )
-    model, front_models, notes, run, *_ = result.fit
+    result = fit_table({"path": table, "target": target, **choices, **reading}, options)
+    model, front_models, notes, run, _ = result.fit
     interrupted = run.stop_reason == "interrupted"
     print_notes([*notes, *["Interrupted. This is the best so far."] * interrupted])
     try:

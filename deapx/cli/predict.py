@@ -13,7 +13,7 @@ from deapx.core.specs import BINARY_SUFFIXES
 
 
 def predict(
-    model: Annotated[Path, Argument(help="A file from `deapx fit --out`.")],
+    model: Annotated[Path, Argument(help="A file from `deapx fit --out` or `deapx run --out`.")],
     table: Annotated[Path, Argument(help="A table with the columns that the formula uses, in any order.")],
     out: Annotated[Path | None, Option(help="Write the CSV here, and not to the terminal.")] = None,
     keep: Annotated[list[str] | None, Option(help="A column to copy, such as an identifier. Repeatable.")] = None,
@@ -31,8 +31,8 @@ def predict(
     Example: deapx predict model.json new.csv --keep id --out predictions.csv
     """
     from deapx.core.display import as_csv
-    from deapx.estimators.model import SymbolicModel
-    from deapx.estimators.tables import predict_table
+    from deapx.models.model import SymbolicModel
+    from deapx.models.predictions import predict_table
     from deapx.persistence.files import write_file
 
     if out is not None and out.suffix[1:].lower() in BINARY_SUFFIXES:

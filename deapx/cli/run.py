@@ -7,14 +7,15 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from deapx.cli.output import print_json
-from deapx.core.specs import apply_target
+from deapx.cli.output import check_outputs, print_json
+from deapx.core.errors import OptionError
+from deapx.core.specs import apply_target, parse_spec
 
 
 def run(
     problem: Annotated[str, typer.Argument(help="A name from `deapx list`, a table, or file.py:Name.")],
     algorithm: Annotated[str, Option(help="Such as lahc:history=100.")] = "generational",
-    encoding: Annotated[str | None, Option(help="tree, ge or multitree, with options.")] = None,
+    encoding: Annotated[str | None, Option(help="tree, ge, multitree or terms, with options.")] = None,
     controller: Annotated[str | None, Option(help="Such as pop:penalty=0.95, or mine.py:Greedy.")] = None,
     operators: Annotated[list[str] | None, Option(help="Their names, separated by commas.")] = None,
     evaluations: Annotated[int | None, Option(help="The budget: 25,000 if there is no other limit.")] = None,
@@ -26,6 +27,7 @@ def run(
     checkpoint: Annotated[Path | None, Option(help="Save to this file, and resume from it.")] = None,
     initial: Annotated[list[str] | None, Option(help="A program to start from. Repeatable.")] = None,
     threads: Annotated[int | None, Option(help="For large tables. Every core by default.")] = None,
+    out: Annotated[Path | None, Option(help="Save the model of a problem on data here, as JSON.")] = None,
     verbose: Annotated[bool, Option("--verbose", help="Print a line for each generation.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the result as one JSON object.")] = False,
 ) -> None:
@@ -42,6 +44,8 @@ def run(
         from deapx.cli.progress import ProgressBar
 
         watchers.append(ProgressBar())
+    name, options = parse_spec(problem)
+    check_outputs([out], [Path(str(options.get("path", name.rpartition(":")[0] or name))), checkpoint])
     [problem], fitness = apply_target([problem], target)
     try:
         with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
@@ -65,13 +69,16 @@ def run(
     except KeyboardInterrupt as interrupt:
         if (partial := getattr(interrupt, "result", None)) is not None:
             print("Interrupted. The best so far:", file=sys.stderr)
-            _show(partial, as_json)
+            _show(partial, as_json, out)
         raise typer.Exit(130) from None
-    _show(result, as_json)
+    _show(result, as_json, out)
 
 
-def _show(result: Any, as_json: bool) -> None:
-    if as_json:
-        print_json(result.summary())
-    else:
-        print(result)
+def _show(result: Any, as_json: bool, out: Path | None) -> None:
+    try:
+        print_json(result.summary()) if as_json else print(result)
+    finally:  # a closed pipe must not cost the model
+        if out is not None and not hasattr(result.model, "save"):
+            raise OptionError(f"{out} was not written: only a run on data has a model to save.")
+        if out is not None:
+            result.model.save(out)

@@ -20,12 +20,13 @@ class Rows(NamedTuple):
 
 def as_frame(X: Any) -> Any:
     """A polars or Arrow table, a record array or a dict of columns as a DataFrame. Anything else stays as it is."""
-    if isinstance(X, Mapping) or getattr(getattr(X, "dtype", None), "names", None):
+    is_dict = isinstance(X, Mapping) and not hasattr(X, "shape")  # a sparse matrix can be a dict too
+    if is_dict or getattr(getattr(X, "dtype", None), "names", None):
         import pandas as pd
 
-        one_row = isinstance(X, Mapping) and not any(map(np.ndim, X.values()))
+        one_row = is_dict and not any(map(np.ndim, X.values()))
         try:
-            return pd.DataFrame([dict(X)] if one_row else dict(X) if isinstance(X, Mapping) else X)
+            return pd.DataFrame([dict(X)] if one_row else dict(X) if is_dict else X)
         except ValueError as error:
             raise DataError(f"These columns make no table: {error}.") from None
     return X.to_pandas() if hasattr(X, "to_pandas") else X

@@ -69,6 +69,12 @@ class Columns:
             raise DataError(" ".join(["No column can serve as an input.", *reasons]))
         return cls(list(series), features, list(dict.fromkeys(reasons + notes)), frame.attrs.get("reading", UNREAD))
 
+    @classmethod
+    def of_numbers(cls, names: list[str], X: NDArray[np.float64]) -> Self:
+        """For a finite matrix, all of whose columns are inputs."""
+        medians = (2 * np.median(X / 2, axis=0)).tolist()
+        return cls(names, list(map(Number, names, medians)), [], UNREAD)
+
     @property
     def names(self) -> list[str]:
         """The distinct names of the matrix's columns, such as `body mass` and `island=Dream`."""

@@ -109,12 +109,9 @@ def has_parameters(program: bytes) -> bool:
 T = TypeVar("T")
 
 
-def fold(program: bytes, number: Callable[[float], T], column: Callable[[int], T], apply: Callable[..., T]) -> T:
+def fold(program: bytes, leaf: Callable[[Node], T], apply: Callable[..., T]) -> T:
     """Build something from the leaves up. `apply` takes an opcode and its operands."""
     stack: list[T] = []
-    for opcode, arity, value in reversed(nodes(program)):
-        if arity:
-            stack.append(apply(opcode, *[stack.pop() for _ in range(arity)]))
-        else:
-            stack.append(column(int(value)) if opcode == Op.COLUMN else number(value))
+    for node in reversed(nodes(program)):
+        stack.append(apply(node.opcode, *[stack.pop() for _ in range(node.arity)]) if node.arity else leaf(node))
     return stack[0]

@@ -2,11 +2,13 @@
 
 import keyword
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from deapx.core.messages import printable
 from deapx.engine.code import Op, nodes
+from deapx.engine.primitives import BY_OPCODE
+from deapx.engine.stack import Foreign
 
 SUM, PRODUCT, SIGN, POWER, ATOM = range(5)
 
@@ -53,6 +55,16 @@ def write_formula(
         for need, text in zip(reversed(needs), reversed(texts[1:]), strict=True):
             agenda += (text, need)
     return "".join([*pieces, *map(str, reversed(agenda))])
+
+
+def function_name(opcode: int, index: float, foreign: Sequence[Foreign]) -> str:
+    """Of any symbol but a column. A user's own function and a built-in one never go by the same."""
+    if opcode == Op.PARAMETER:
+        return f"c[{index}]"
+    if opcode >= Op.FOREIGN:
+        return foreign[opcode - Op.FOREIGN].name
+    names, taken = BY_OPCODE[opcode].names, {primitive.name for primitive in foreign}
+    return next((name for name in names if name not in taken), f"np.{names[0]}")
 
 
 def backticked(name: str) -> str:

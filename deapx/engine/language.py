@@ -14,8 +14,8 @@ from deapx.core.errors import OptionError, ProgramError
 from deapx.engine import kernels
 from deapx.engine.code import MAX_ARITY, MAX_NODES, MAX_OPCODE, WORD, Op, constant, nodes, symbol
 from deapx.engine.expression import Parser
-from deapx.engine.formula import backticked, write_formula
-from deapx.engine.primitives import BY_NAME, BY_OPCODE, is_test, recognise, vectorised
+from deapx.engine.formula import backticked, function_name, write_formula
+from deapx.engine.primitives import BY_NAME, is_test, recognise, vectorised
 from deapx.engine.stack import Foreign
 from deapx.engine.table import Floats, Table
 
@@ -163,12 +163,7 @@ class Language:
         if opcode == Op.COLUMN:
             name = self.column_names[int(index)]
             return name if name == self.pset.arguments[int(index)] else backticked(name)
-        if opcode == Op.PARAMETER:
-            return f"c[{index}]"
-        if opcode >= Op.FOREIGN:
-            return self.foreign[opcode - Op.FOREIGN].name
-        names, taken = BY_OPCODE[opcode].names, {primitive.name for primitive in self.foreign}
-        return next((name for name in names if name not in taken), f"np.{names[0]}")
+        return function_name(opcode, index, self.foreign)
 
     def formula(self, program: bytes) -> str:
         """The program as an expression, with constants in full. A name that Python cannot read is in backticks."""

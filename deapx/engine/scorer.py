@@ -20,6 +20,14 @@ class Objective:
         """May give up, with None, once the cost is certain to be beyond `limit`."""
         return self.scores([program])[0]
 
+    def fitted(self, program: Any) -> Any:
+        """For a model on data: the program with all that was fitted to it, or `Formulas`, or None if that failed."""
+        return program
+
+    def shortlist(self, programs: Sequence[Any]) -> list[Any]:
+        """What is worth a model on the front, given the best program of each size."""
+        return list(programs)
+
 
 class Scorer:
     """Evaluates individuals. `program` gives an individual's program, or None if it is invalid.

@@ -1,8 +1,6 @@
 """What the two estimators share: scikit-learn's conventions for options, data and fitted attributes."""
 
-import dataclasses
 import warnings
-from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -13,41 +11,13 @@ from sklearn.utils.validation import check_is_fitted, check_random_state, column
 
 from deapx.core.errors import DataError, check_count
 from deapx.data.arrays import as_frame, as_inputs
-from deapx.estimators.model import SymbolicModel
-from deapx.estimators.recipe import Fit, Recipe
+from deapx.estimators.options import Fit, FitOptions
+from deapx.models.model import SymbolicModel
+from deapx.tasks.tabular import frame_problem
 
 
-class SymbolicEstimator(BaseEstimator):  # type: ignore[misc]
+class SymbolicEstimator(FitOptions, BaseEstimator):  # type: ignore[misc]
     """See `SymbolicRegressor` for the options."""
-
-    def __init__(
-        self,
-        *,
-        primitives: Sequence[str] | None = None,
-        max_size: int | None = None,
-        parsimony: float = 1.0,
-        evaluations: int | None = None,
-        seconds: float | None = None,
-        algorithm: Any = None,
-        controller: Any = None,
-        encoding: Any = None,
-        grammar: Any = None,
-        initial: Sequence[str] = (),
-        plugins: Sequence[object] = (),
-        random_state: Any = None,
-    ) -> None:
-        self.primitives = primitives
-        self.max_size = max_size
-        self.parsimony = parsimony
-        self.evaluations = evaluations
-        self.seconds = seconds
-        self.algorithm = algorithm
-        self.controller = controller
-        self.encoding = encoding
-        self.grammar = grammar
-        self.initial = initial
-        self.plugins = plugins
-        self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Search for a formula. After Ctrl-C the estimator is fitted with the best so far.
@@ -59,10 +29,12 @@ class SymbolicEstimator(BaseEstimator):  # type: ignore[misc]
         X = self._checked(X, reset=True)
         name = y.columns[0] if isinstance(y, pd.DataFrame) and y.shape[1] else getattr(y, "name", None)
         y = self._target(y)
-        options = {option.name: getattr(self, option.name) for option in dataclasses.fields(Recipe)}
-        recipe = Recipe(**options | {"random_state": check_random_state(self.random_state)})
+        target = name if isinstance(name, str) else "y"
+        problem = frame_problem(
+            pd.DataFrame(X), y, sample_weight, target, is_classifier(self), primitives=self._primitives()
+        )
         try:
-            fit = recipe.fit(X, y, sample_weight, name if isinstance(name, str) else "y", is_classifier(self))
+            fit = self._search(problem, check_random_state(self.random_state))
         except KeyboardInterrupt as interrupt:
             if hasattr(interrupt, "fit"):
                 self._keep(interrupt.fit, y)
@@ -76,7 +48,8 @@ class SymbolicEstimator(BaseEstimator):  # type: ignore[misc]
         return np.asarray(column_or_1d(y, warn=True))
 
     def _keep(self, fit: Fit, y: NDArray[Any]) -> None:
-        self.model_, self.front_, self.notes_, result, self.law_, self.constants_ = fit
+        self.model_, self.front_, self.notes_, result, self.law_ = fit
+        self.constants_ = dict(fit.model.formulas.constants)
         self.logbook_, self.evaluations_, self.stop_reason_ = result.logbook, result.evaluations, result.stop_reason
         if fit.model.classes:
             self.classes_ = np.array(fit.model.classes, y.dtype)

@@ -1,1 +1,1 @@
-"""The model that a run on data gives, with its exports and its file."""
+"""What a run on data gives: a model that predicts, is printed and exported, and has a file."""

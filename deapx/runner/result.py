@@ -8,6 +8,8 @@ from deapx.core.display import html_table, text_table
 from deapx.core.errors import OptionError
 from deapx.core.messages import counted, printable
 from deapx.encodings.base import as_text
+from deapx.models.front import Front
+from deapx.models.model import SymbolicModel
 from deapx.runner.breeding import Run
 
 
@@ -20,7 +22,10 @@ class Result:
         self.population, self.logbook = run.population, run.logbook
         self.evaluations, self.stop_reason, self.seconds = run.evaluations, run.stop_reason, run.seconds
         self.operators, self.size, self.problem = run.operators, run.size(run.best), run.problem
-        self.model = None if run.problem is None else run.toolbox.model(run.best)
+        self.model: Any = None if run.problem is None else run.toolbox.model(run.best)
+        self.archive = dict(sorted(run.archive.items()))
+        """The best individual of each size, if the encoding keeps them."""
+        self._shortlist = run.toolbox.shortlist if self.archive and run.problem is not None else None
         self.notes = list(getattr(run.problem, "notes", ()))
         self.metric: str = "fitness" if run.problem is None else run.problem.metric
         self.maximise: bool = run.best.fitness.weights[0] > 0 if run.problem is None else run.problem.maximise
@@ -43,6 +48,14 @@ class Result:
     def baselines(self) -> dict[str, dict[str, float | None]]:
         """`train` and `test` of a "constant" and a "linear" model, for problems on data."""
         return {} if self.problem is None else dict(self.problem.baselines())
+
+    @cached_property
+    def front(self) -> Front:
+        """`model` and models of other sizes from the archive, each more accurate than all that are shorter."""
+        if self._shortlist is None or not isinstance(self.model, SymbolicModel):
+            raise OptionError("Only a run on data that keeps an archive has a front. Use the encoding terms.")
+        others = self._shortlist(list(self.archive.values()))
+        return Front.around(self.model, [model for model in others if isinstance(model, SymbolicModel)])
 
     def predict(self, X: Any) -> Any:
         """The model's prediction for each row of X."""

@@ -1,1 +1,1 @@
-"""What is done to engine programs as formulas."""
+"""Work on the engine's programs as formulas: simplify them, bound them, fit their constants and export them."""

@@ -12,7 +12,8 @@ from deapx.engine import kernels
 from deapx.engine.language import Language
 from deapx.engine.layout import IF_FOOD, LEFT, MOVE, RIGHT, SEQUENCE
 from deapx.engine.scorer import Objective, Values
-from deapx.tasks.problem import Model, Problem
+from deapx.models.model import Model
+from deapx.tasks.problem import Problem
 
 Routine = Callable[[Any], None]
 """What `gp.compile` makes of an ant's tree: a function of any object with left(), right(), move() and food_ahead()."""

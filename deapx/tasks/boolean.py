@@ -1,8 +1,9 @@
 """Boolean functions, learnt from their truth tables."""
 
+import dataclasses
 import math
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,8 @@ from deapx.engine import kernels
 from deapx.engine.code import WORD
 from deapx.engine.language import Language
 from deapx.engine.scorer import Objective, Values
-from deapx.engine.table import Floats, Table
-from deapx.tasks.problem import DataProblem, Model
+from deapx.engine.table import Table
+from deapx.tasks.problem import DataProblem
 from deapx.tasks.symbols import Primitive
 
 MAX_INPUTS = 20
@@ -23,6 +24,8 @@ MAX_INPUTS = 20
 
 class Boolean(DataProblem):
     """Find a circuit that gives y for each row of 0s and 1s in X. The score is the number of cases it gets right."""
+
+    rule = "truth"
 
     def __init__(
         self,
@@ -37,6 +40,7 @@ class Boolean(DataProblem):
         super().__init__(X, y, None, primitives, None, None, names, grammar, name)
         if not all(((values == 0) | (values == 1)).all() for values in self.train[:2]):
             raise DataError("X and y of a Boolean problem may hold only 0 and 1, or False and True.")
+        self.schema = dataclasses.replace(self.schema, classes=[False, True])
 
     @staticmethod
     def all_cases(inputs: int) -> NDArray[np.int64]:
@@ -53,15 +57,8 @@ class Boolean(DataProblem):
             raise OptionError(f"{self.name} needs a program with one output. Use the encoding tree or ge.")
         return Hits(language, self.train)
 
-    def model(self, language: Language, objective: Any, program: bytes) -> Model:
-        return Model(self, language.formula(program), partial(_truth, language, program))
-
     def score(self, rows: Rows, predictions: NDArray[Any]) -> float:
         return float((predictions == rows.y).sum())
-
-
-def _truth(language: Language, program: bytes, X: Floats) -> Any:
-    return language.outputs(program, X) != 0
 
 
 class Hits(Objective):

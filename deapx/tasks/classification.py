@@ -1,22 +1,20 @@
 """Classification: with one program for two classes, or with M3GP for any number."""
 
+import dataclasses
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from deapx.core.errors import DataError, OptionError, check_flag
-from deapx.data.arrays import Rows, number_classes
+from deapx.data.arrays import number_classes
 from deapx.engine.language import Language
 from deapx.engine.scorer import Objective
-from deapx.engine.table import Floats, Table
+from deapx.models.model import Predictor
 from deapx.tasks.fitting import SingleError
-from deapx.tasks.mahalanobis import ClusterAccuracy, Clusters
+from deapx.tasks.mahalanobis import ClusterAccuracy
 from deapx.tasks.metrics import rmse
-from deapx.tasks.problem import DEFAULT, DataProblem, Model, Predictor
-from deapx.tasks.regression import ARITHMETIC
+from deapx.tasks.problem import ARITHMETIC, DEFAULT, DataProblem
 from deapx.tasks.symbols import Primitive
 
 
@@ -26,8 +24,7 @@ class Classification(DataProblem):
     One program is fitted by RMSE to the two sorted labels as 0 and 1, and predicts the second from 0.5 up.
     """
 
-    metric = "accuracy"
-    numeric_target = False
+    task, metric, rule = "classification", "accuracy", "threshold"
 
     def __init__(
         self,
@@ -46,6 +43,7 @@ class Classification(DataProblem):
         super().__init__(X, y, test, primitives, constants, weights, names, grammar, name)
         self.linear_scaling = check_flag("linear_scaling", linear_scaling)
         self.classes, self._labels = number_classes(self.train.y)
+        self.schema = dataclasses.replace(self.schema, classes=np.array(self.classes.tolist()).tolist())
         if self.test is not None and set(self.classes.tolist()).isdisjoint(self.test.y.tolist()):
             [example], known = self.test.y[:1].tolist(), self.classes[:5].tolist()
             raise DataError(f"No test label, such as {example!r}, is among the training labels, such as {known}.")
@@ -67,17 +65,6 @@ class Classification(DataProblem):
             )
         return SingleError(language, self.train._replace(y=self._labels.astype(float)), rmse, self.linear_scaling)
 
-    def model(self, language: Language, objective: Any, program: Any) -> Model:
-        if isinstance(program, bytes):
-            whole, (first, second) = objective.fitted(program), self.classes.tolist()
-            formula = f"{second!r} if {language.formula(whole)} >= 0.5 else {first!r}"
-            return Model(self, formula, partial(_by_threshold, self.classes, language, whole))
-        formula, clusters = f"nearest_class({', '.join(map(language.formula, program))})", objective.clusters(program)
-        return Model(self, formula, clusters and partial(_by_distance, self.classes, language, program, clusters))
-
-    def score(self, rows: Rows, predictions: NDArray[Any]) -> float:
-        return float(np.average(predictions == rows.y, weights=rows.weights))
-
     def baseline_predictors(self) -> dict[str, Predictor]:
         """The commonest class, and linear discriminant analysis. Importing scikit-learn's would outlast a small run."""
         X, labels, classes = self.train.X, self._labels, self.classes
@@ -92,13 +79,3 @@ class Classification(DataProblem):
             "constant": lambda X: classes[np.full(len(X), totals.argmax())],
             "linear": lambda X: classes[((X - centre) / scale @ slopes + offsets).argmax(axis=1)],
         }
-
-
-def _by_threshold(classes: NDArray[Any], language: Language, program: bytes, X: Floats) -> Any:
-    return classes[(language.outputs(program, X) >= 0.5).astype(int)]
-
-
-def _by_distance(
-    classes: NDArray[Any], language: Language, trees: Sequence[bytes], clusters: Clusters, X: Floats
-) -> Any:
-    return classes[clusters.distances(Table(X, foreign=language.foreign).outputs(trees)).argmin(axis=0)]

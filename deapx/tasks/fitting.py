@@ -14,8 +14,8 @@ from deapx.engine.layout import FLAT, LOST
 from deapx.engine.scorer import Objective, Values
 from deapx.engine.store import OutputStore
 from deapx.engine.table import Floats, Table
+from deapx.symbolic.parameters import ParameterFitter
 from deapx.tasks.metrics import Metric, average, measure, mse, rmse
-from deapx.tasks.parameters import ParameterFitter, Template
 
 _ADD, _MUL = symbol(Op.ADD, 2), symbol(Op.MUL, 2)
 # One pass gives a scaled error to about 1e-12 of the target's own sum of squares. Nearer to 0, residuals are summed.
@@ -93,23 +93,11 @@ class SingleError(Objective):
         return y_mean - slope * mean, slope
 
     def _with_constants(self, program: bytes) -> bytes:
-        if not has_parameters(program):
-            return program
-        template = Template(program)
-        return template.program(self.parameters(template))
-
-    def parameters(self, template: Template) -> Floats:
-        return self._fitter.fitted(template, self.residuals)
+        return self._fitter.fitted(program) if has_parameters(program) else program
 
     @cached_property
     def _fitter(self) -> ParameterFitter:
         return ParameterFitter(self.rows, self.scaled, self._foreign)
-
-    def residuals(self, program: bytes) -> Floats:
-        output = self.table.outputs([program])[0]
-        intercept, slope = self._line(output)
-        misses: Floats = intercept + slope * output - self.rows.y
-        return misses if self.rows.weights is None else misses * np.sqrt(self.rows.weights)
 
 
 class LinearModelError(Objective):

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,20 +14,7 @@ from deapx.engine.layout import LANES
 from deapx.engine.scorer import Objective, Values
 from deapx.engine.store import OutputStore
 from deapx.engine.table import Floats, Table
-
-
-class Clusters(NamedTuple):
-    """For each class its mean and a matrix W, such that the squared distance of x is |W (x − mean)|²."""
-
-    means: Floats
-    whiteners: Floats
-
-    def distances(self, outputs: Floats) -> Floats:
-        """Squared, with a row for each class, from outputs that have a row for each dimension."""
-        with np.errstate(all="ignore"):
-            squares = [np.square(W @ (outputs - mean[:, None])).sum(axis=0) for mean, W in zip(*self, strict=True)]
-        result: Floats = np.fmin(squares, np.inf)
-        return result
+from deapx.models.formulas import Formulas
 
 
 class ClusterAccuracy(Objective):
@@ -60,10 +46,11 @@ class ClusterAccuracy(Objective):
             for hit, trees in zip(hits, programs, strict=True)
         ]
 
-    def clusters(self, trees: tuple[bytes, ...]) -> Clusters | None:
+    def fitted(self, trees: tuple[bytes, ...]) -> Formulas | None:
         """None if an output is not finite."""
-        hits, means, whiteners = self._fit(trees)
-        return Clusters(means[:, : len(trees)], whiteners[:, : len(trees), : len(trees)]) if hits >= 0 else None
+        (hits, means, whiteners), size = self._fit(trees), len(trees)
+        clusters = means[:, :size].tolist(), whiteners[:, :size, :size].tolist()
+        return Formulas(trees, rule="nearest_class", arguments=clusters) if hits >= 0 else None
 
     def _fit(self, trees: tuple[bytes, ...]) -> tuple[float, Floats, Floats]:
         store, classes, even = self.store, len(self._counts), len(trees) + len(trees) % 2

@@ -2,9 +2,9 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,16 +12,18 @@ from numpy.typing import NDArray
 from deapx.core.errors import DataError, OptionError
 from deapx.core.protocols import Individual, Toolbox
 from deapx.core.registry import default_registry
-from deapx.data.arrays import Rows, as_frame, as_inputs, as_rows, column_names
+from deapx.data.arrays import Rows, as_inputs, as_rows, as_weights, column_names
 from deapx.encodings.base import Fitness, Maximised, Minimised
 from deapx.engine.language import Language
 from deapx.engine.scorer import Objective, Scorer
-from deapx.engine.table import Floats
+from deapx.models.formulas import Formulas
+from deapx.models.model import Model, Predictor, SymbolicModel
+from deapx.models.schema import Schema
+from deapx.tasks.metrics import r_squared
 from deapx.tasks.symbols import Primitive, check_constants, primitive_set
 
-Predictor = Callable[[Floats], NDArray[Any]]
+ARITHMETIC = ("add", "sub", "mul", "div")
 DEFAULT: Any = "default"
-_SLAB = 2**21  # cells that are predicted at a time, which bounds the memory for a copy of them
 
 
 class MinimisedThenSmall(Fitness):
@@ -37,38 +39,15 @@ _FITNESS: dict[tuple[float, ...], type] = {
 }
 
 
-class Model:
-    """A program with all that was fitted to it. `train` and `test` are in the problem's metric."""
+@runtime_checkable
+class GuidedEncoding(Protocol):
+    """An encoding whose operators look at the data. It brings its own objective, and gets that back for them."""
 
-    def __init__(self, problem: "Problem", formula: str, predictor: Predictor | None = None) -> None:
-        self.problem, self.formula, self.predictor = problem, formula, predictor
+    def objective(self, problem: Any, language: Language, encoding: Any) -> Objective:
+        """For the programs of `encoding`, which is this one unless it is the problem's `scoring`."""
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """A prediction for each row. A DataFrame's columns are matched by name."""
-        if self.predictor is None or not isinstance(self.problem, DataProblem):
-            raise OptionError(f"There is nothing to predict with: the best program for {self.problem.name} is {self}.")
-        if self.problem.prepare is not None and hasattr(X := as_frame(X), "columns"):
-            X = self.problem.prepare(X)
-        X = as_inputs(X, self.problem.names if self.problem.has_names else None, len(self.problem.names))
-        rows = max(_SLAB // X.shape[1], 1)
-        return np.concatenate([self.predictor(X[start : start + rows]) for start in range(0, len(X), rows)])
-
-    @cached_property
-    def train(self) -> float:
-        return self._score(getattr(self.problem, "train", None))
-
-    @cached_property
-    def test(self) -> float | None:
-        rows = getattr(self.problem, "test", None)
-        return None if rows is None else self._score(rows)
-
-    def _score(self, rows: Rows | None) -> float:
-        if self.predictor is None or rows is None or not isinstance(self.problem, DataProblem):
-            return -math.inf if self.problem.maximise else math.inf
-        return self.problem.score(rows, self.predict(rows.X))
-
-    def __str__(self) -> str:
-        return self.formula
+    def guided_toolbox(self, objective: Any, language: Language, fitness: type) -> Toolbox:
+        """In place of `Encoding.toolbox`."""
 
 
 class Problem:
@@ -103,14 +82,23 @@ class Problem:
         if not hasattr(encoding, "many_outputs"):
             raise OptionError(f"encoding must be a name such as 'tree', or an encoding object, not {encoding!r:.80}.")
         language = self.language(encoding)
-        objective = self.objective(language, encoding.many_outputs)
+        scoring = encoding if isinstance(encoding, GuidedEncoding) else getattr(self, "scoring", None)
+        if isinstance(scoring, GuidedEncoding):
+            objective = scoring.objective(self, language, encoding)
+        else:
+            objective = self.objective(language, encoding.many_outputs)
         fitness = _FITNESS[tuple(-math.copysign(1, value) for value in objective.worst)]
-        toolbox = encoding.toolbox(language, fitness, self.grammar)
+        if isinstance(encoding, GuidedEncoding):
+            toolbox = encoding.guided_toolbox(objective, language, fitness)
+        else:
+            toolbox = encoding.toolbox(language, fitness, self.grammar)
         scorer = Scorer(objective, toolbox.program)
         toolbox.register("evaluate", scorer)
         toolbox.register("map", scorer.map)
         toolbox.register("model", _model, self, language, scorer)
-        toolbox.traits, toolbox.pset = dataclasses.replace(toolbox.traits, problem=self), language.pset
+        toolbox.register("shortlist", _shortlist, self, language, scorer)
+        archive = toolbox.traits.archive or isinstance(scoring, GuidedEncoding)
+        toolbox.traits, toolbox.pset = dataclasses.replace(toolbox.traits, problem=self, archive=archive), language.pset
         return toolbox
 
 
@@ -119,12 +107,20 @@ def _model(problem: Problem, language: Language, scorer: Scorer, individual: Ind
     return Model(problem, "(invalid)") if program is None else problem.model(language, scorer.objective, program)
 
 
+def _shortlist(problem: Problem, language: Language, scorer: Scorer, individuals: Sequence[Individual]) -> list[Model]:
+    programs = scorer.objective.shortlist([each for each in map(scorer.program, individuals) if each is not None])
+    return [problem.model(language, scorer.objective, program) for program in programs]
+
+
 class DataProblem(Problem):
     """A problem on rows of inputs, each with a target."""
 
-    numeric_target = True
-    prepare: Callable[[Any], Floats] | None = None
-    """Turns a DataFrame like the table that the problem was read from into inputs."""
+    task: str | None = None
+    """Regression or classification, if it is one of them."""
+    rule: str | None = None
+    """How the output of one program gives a class."""
+    scoring: GuidedEncoding | None = None
+    """Set to `Terms()`, it scores the programs of any encoding as the estimators do."""
 
     def __init__(
         self,
@@ -139,36 +135,59 @@ class DataProblem(Problem):
         name: str,
     ) -> None:
         own, inputs = column_names(X), as_inputs(X)
-        self.has_names = bool(own or names is not None)
         self.names = [str(each) for each in (own or () if names is None else names)]
         self.names = self.names or [f"x{column}" for column in range(inputs.shape[1])]
         if not len(set(self.names)) == len(self.names) == inputs.shape[1]:
             raise DataError(f"The {inputs.shape[1]} columns of X need one name each, all different: not {self.names}.")
-        self.train = as_rows(inputs, y, weights, numeric=self.numeric_target)
+        self.train = as_rows(inputs, y, weights, numeric=self.task != "classification")
+        self.schema = Schema(self.names, str(getattr(y, "name", None) or "y"), [], self.train.X)
+        self._weights = None if weights is None else as_weights(weights, len(inputs))
         self.test: Rows | None = None
         if test is not None:
             if not isinstance(test, tuple | list) or len(test) != 2:
                 raise OptionError("test must be a pair (X, y).")
             inputs = as_inputs(test[0], own, len(self.names), "The test X")
-            self.test = as_rows(inputs, test[1], what="The test y", numeric=self.numeric_target)
+            self.test = as_rows(inputs, test[1], what="The test y", numeric=self.task != "classification")
+        if primitives is not ARITHMETIC and primitives == ARITHMETIC:
+            primitives = list(primitives)  # only the default gives way to an encoding's own
         self.primitives, self.grammar, self.name = primitives, grammar, name
         self.constants = DEFAULT if constants is DEFAULT else check_constants(constants)
         primitive_set(primitives, ["x"], None)  # a bad primitive is reported now, not at the first run
 
     def fingerprint(self) -> dict[str, Any]:
         options = {name: getattr(self, name) for name in ("names", "primitives", "constants", "grammar")}
+        options |= {} if self.scoring is None else {"scoring": self.scoring}
         return {"train": list(self.train), "test": self.test and list(self.test), **options}
 
     def language(self, encoding: Any) -> Language:
         constants = getattr(encoding, "constants", (-1.0, 1.0)) if self.constants == DEFAULT else self.constants
-        return Language(primitive_set(self.primitives, self.names, constants), self.names, constants, self.ranges())
+        primitives = getattr(encoding, "primitives", ARITHMETIC) if self.primitives == ARITHMETIC else self.primitives
+        return Language(primitive_set(primitives, self.names, constants), self.names, constants, self.ranges())
+
+    def train_rows(self) -> Rows:
+        """With classes as their numbers, and weights as they were given: whole ones count as repeated rows."""
+        y = np.searchsorted(self.schema.classes, self.train.y.tolist()) if self.schema.classes else self.train.y
+        return Rows(self.train.X, y, None if self._weights is None else self._weights[self._weights > 0])
+
+    def model(self, language: Language, objective: Any, program: Any) -> Model:
+        if (fitted := objective.fitted(program)) is None:
+            return Model(self, "(invalid)")
+        formulas = fitted if isinstance(fitted, Formulas) else Formulas([fitted], rule=self.rule)
+        return SymbolicModel(dataclasses.replace(formulas, foreign=language.foreign), self.schema, self)
 
     def ranges(self) -> dict[str, int]:
         """What a grammar may use in `GE_RANGE:name`, besides `dataset_n_vars`."""
         return {}
 
     def score(self, rows: Rows, predictions: NDArray[Any]) -> float:
-        raise NotImplementedError
+        """In the problem's metric."""
+        return self.goodness(rows, predictions)
+
+    def goodness(self, rows: Rows, predictions: NDArray[Any]) -> float:
+        """Accuracy for classes, and otherwise R²."""
+        if self.schema.classes:
+            return float(np.average(predictions == rows.y, weights=rows.weights))
+        return r_squared(rows.y, predictions, rows.weights)
 
     def baseline_predictors(self) -> dict[str, Predictor]:
         return {}

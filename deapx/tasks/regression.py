@@ -1,7 +1,6 @@
 """Symbolic regression."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,11 @@ from deapx.data.arrays import Rows
 from deapx.engine.language import Language
 from deapx.engine.scorer import Objective
 from deapx.engine.table import Floats
+from deapx.models.model import Predictor
 from deapx.tasks.fitting import LinearModelError, SingleError
 from deapx.tasks.metrics import Metric, find_metric, measure
-from deapx.tasks.problem import DEFAULT, DataProblem, Model, Predictor
+from deapx.tasks.problem import ARITHMETIC, DEFAULT, DataProblem
 from deapx.tasks.symbols import Primitive
-
-ARITHMETIC = ("add", "sub", "mul", "div")
 
 
 class Regression(DataProblem):
@@ -37,7 +35,7 @@ class Regression(DataProblem):
         name: For reports.
     """
 
-    maximise = False
+    task, maximise = "regression", False
 
     def __init__(
         self,
@@ -65,10 +63,6 @@ class Regression(DataProblem):
         if many_outputs:
             return LinearModelError(language, self.train, self.error)
         return SingleError(language, self.train, self.error, self.linear_scaling)
-
-    def model(self, language: Language, objective: Any, program: Any) -> Model:
-        whole = objective.fitted(program)
-        return Model(self, language.formula(whole), partial(language.outputs, whole))
 
     def score(self, rows: Rows, predictions: NDArray[Any]) -> float:
         return measure(self.error, rows, predictions)

@@ -1,14 +1,22 @@
-"""A table file as a problem."""
+"""A table as a problem: the one way from a file or a DataFrame to a search."""
 
+import dataclasses
 import inspect
 import os
 from collections.abc import Sequence
 from typing import Any
 
-from deapx.core.errors import check_choice
+import numpy as np
+
+from deapx.core.errors import DataError, check_choice, check_flag
+from deapx.core.messages import named
+from deapx.data.arrays import as_column, as_weights
+from deapx.data.names import find_columns
+from deapx.data.splitting import split_rows
+from deapx.engine.table import Floats
 from deapx.tasks.classification import Classification
-from deapx.tasks.problem import DataProblem
-from deapx.tasks.regression import ARITHMETIC, Regression
+from deapx.tasks.problem import ARITHMETIC, DataProblem
+from deapx.tasks.regression import Regression
 from deapx.tasks.symbols import Primitive
 
 
@@ -17,42 +25,81 @@ def table_problem(
     *,
     target: str | int | None = None,
     task: str | None = None,
+    drop: str | Sequence[str] = (),
+    weights: str | None = None,
+    relative: bool = False,
+    test: float = 0.3,
     primitives: Sequence[Primitive] = ARITHMETIC,
     linear_scaling: bool = True,
     seed: int = 0,
     **reading: Any,
 ) -> DataProblem:
-    """Your own table, split 70/30. A path that ends in .csv, .xlsx or the like selects this too.
+    """Your own table, with the share `test` held out. A path that ends in .csv, .xlsx or the like selects this too.
 
     The target is the last column unless named. `task` is "regression" for numbers and otherwise "classification".
-    Further options go to `deapx.read_table`.
+    `drop` names columns to leave out, and `weights` one that says how much each row counts. `relative` weighs each
+    row by 1/y². Further options go to `deapx.read_table`.
     """
-    from deapx.data.columns import Columns
-    from deapx.data.splitting import split_rows
-    from deapx.data.tables import read_table
-    from deapx.data.target import complete_rows, features_and_target, is_classification
+    from deapx.data.tables import read_table  # pandas takes longer to import than a small run
+    from deapx.data.target import features_and_target, is_classification
 
     for option in reading:
         known = (*inspect.signature(table_problem).parameters, *inspect.signature(read_table).parameters)
         check_choice("option of a table", option, [name for name in known if name not in ("reading", "like")])
-    features, column = features_and_target(read_table(path, **reading), None if target is None else str(target))
-    notes = list(features.attrs["notes"])
-    classify = is_classification(column, task, notes)
-    complete = slice(None) if classify else complete_rows(features, notes)
-    features, y = features[complete], column.to_numpy()[complete]
-    train, test = split_rows(y, seed, stratify=classify)
-    columns = Columns.fit(features.iloc[train])
-    test_notes: list[str] = []
+    X, y = features_and_target(read_table(path, **reading), None if target is None else str(target))
+    notes = list(X.attrs["notes"])
+    if dropped := find_columns("drop", map(str, np.atleast_1d(drop)), list(X.columns)):
+        X = X.drop(columns=dropped)
+        notes.append(f"Left out {named(dropped)}, as asked.")
+    classify = is_classification(y, task, notes)
+    X, weighing = _weights(X, y, weights, check_flag("relative", relative), classify)
+    options = {"primitives": primitives, "linear_scaling": linear_scaling, "name": os.path.basename(path)}
+    problem = frame_problem(X, y.to_numpy(), weighing, str(y.name), classify, (test, seed), **options)
+    problem.notes = [*dict.fromkeys([*notes, *problem.notes]), f"The task is {problem.task}."]
+    return problem
+
+
+def _weights(X: Any, y: Any, column: str | None, relative: bool, classify: bool) -> tuple[Any, Floats | None]:
+    """The inputs without the column of weights, and each row's weight."""
+    weights = None
+    if column is not None:
+        column, *more = find_columns("weights", [str(column)], list(X.columns))
+        if more:
+            raise DataError("`weights` takes one column.")
+        X, weights = X.drop(columns=column), as_column(X[column], len(y), f"The column of weights, {column!r},")
+    if relative:
+        if classify or not y.all():
+            raise DataError(f"`relative` needs a target that is a number and never 0, and {y.name!r} is not.")
+        sizes = np.abs(y.to_numpy(float))
+        weights = np.square(sizes.min() / sizes) * (1 if weights is None else weights)
+    return X, weights
+
+
+def frame_problem(
+    X: Any, y: Any, weights: Any, target: str, classify: bool, split: tuple[float, int] | None = None, **options: Any
+) -> DataProblem:
+    """A DataFrame's text and gaps are dealt with, and noted. `split` is the share of rows to hold out, and its seed."""
+    from deapx.data.columns import Columns
+    from deapx.data.target import complete_rows
+
+    notes, test_notes = list[str](), list[str]()
+    y = as_column(y, len(X), "y", numeric=not classify)
+    weights = None if weights is None else as_weights(weights, len(X))
+    train = np.flatnonzero(np.ones(len(X)) if classify else complete_rows(X, notes))
+    held = train[:0]
+    if split is not None:
+        train, held = (train[part] for part in split_rows(y[train], split[1], stratify=classify, test=split[0]))
+    if weights is not None:
+        train = train[as_weights(weights[train], len(train)) > 0]
+    columns = Columns.fit(X.iloc[train])
     problem = (Classification if classify else Regression)(
-        columns.transform(features.iloc[train], []),
+        columns.transform(X.iloc[train], []),
         y[train],
-        test=(columns.transform(features.iloc[test], test_notes), y[test]),
+        test=(columns.transform(X.iloc[held], test_notes), y[held]) if len(held) else None,
+        weights=None if weights is None else weights[train],
         names=columns.names,
-        primitives=primitives,
-        linear_scaling=linear_scaling,
-        name=os.path.basename(path),
+        **options,
     )
-    notes += [*columns.notes, *(f"In the test rows: {note}" for note in test_notes)]
-    notes.append(f"The task is {'classification' if classify else 'regression'}.")
-    problem.notes, problem.prepare = list(dict.fromkeys(notes)), columns.transform
+    problem.notes = [*notes, *columns.notes, *(f"In the test rows: {note}" for note in test_notes)]
+    problem.schema = dataclasses.replace(problem.schema, target=target, source=columns)
     return problem

@@ -39,14 +39,14 @@ def test_fit_prints_the_formula_and_its_scores_beside_the_baselines():
     result = fit("--target", "speed", "--front")
     assert result.stdout.startswith("speed = ") and "`body mass`" in result.stdout
     assert all(
-        word in result.stdout for word in ("held-out R²", "\nconstant ", "\nlinear ", "15 held out", "\nsize  R²")
+        word in result.stdout for word in ("held-out R²", "\nconstant ", "\nlinear ", "18 held out", "\nsize  R²")
     )
     assert "Left out 'id'" in result.stderr and "indicators" in result.stderr
 
 
 def test_the_scores_are_those_of_the_saved_model_on_rows_that_it_never_saw(tmp_path):
     summary = json.loads(fit("--json", "--out", "m.json", "--seed", 3, "--export", "m.py", "--export", "m.tex").stdout)
-    _, (held, y) = deapx.split(np.arange(60), TABLE["speed"], 3, test=0.25)
+    _, (held, y) = deapx.split(np.arange(60), TABLE["speed"], 3)
     predictions = deapx.SymbolicModel.load("m.json").predict(TABLE.iloc[held])
     assert summary["scores"]["deapx"]["test"]["rmse"] == pytest.approx(np.sqrt(np.mean((predictions - y) ** 2)))
     assert summary["scores"]["deapx"]["test"]["r2"] > summary["scores"]["linear"]["test"]["r2"] > 0.5

@@ -11,7 +11,9 @@ from deapx.core.errors import DataError, StorageError
 from deapx.data.columns import Columns
 from deapx.data.target import features_and_target
 from deapx.engine.code import constant
-from deapx.estimators import modelfile
+from deapx.models import file
+from deapx.models.formulas import Formulas
+from deapx.models.schema import Schema
 
 TRAINING = pd.DataFrame(
     {
@@ -109,12 +111,13 @@ def test_text_that_looks_numeric_in_the_second_file(read):
 
 
 def stored(columns):
-    return json.loads(json.dumps(modelfile.to_data(columns, "y", [], [], [constant(1.0)], 0.0), allow_nan=False))
+    data = file.to_data(Formulas([constant(1.0)]), Schema(columns.names, "y", [], columns), 0.0)
+    return json.loads(json.dumps(data, allow_nan=False))
 
 
 def test_the_second_file_is_read_as_the_first_was(read):
     first = read("a;land;other\n1.234,5;NA;x\n-999;DE;y\n0,5;NA;z\n", missing="-999", text="land")
-    columns = modelfile.from_data(stored(Columns.fit(first)))["columns"]
+    columns = file.from_data(stored(Columns.fit(first)))[1].columns
     second = read("a;land;other\n2.500;NA;1,000\n-999;DE;2\n", like=columns)
     assert columns.transform(second).tolist() == [[2500, 1], [617.5, 0]]
     assert columns.transform(read("a,land\n2.500,NA\n", like=columns)).tolist() == [[2.5, 1]]
@@ -140,7 +143,7 @@ def test_stored_columns_transform_alike(rows):
     matrix = columns.transform(frame)
     assert np.isfinite(matrix).all()
     assert (matrix[frame["x"].notna(), 0] == frame["x"].dropna()).all()
-    for copy in (modelfile.from_data(stored(columns))["columns"], pickle.loads(pickle.dumps(columns))):
+    for copy in (file.from_data(stored(columns))[1].columns, pickle.loads(pickle.dumps(columns))):
         assert (copy.transform(frame) == matrix).all()
 
 
@@ -156,7 +159,7 @@ def test_damaged_data_is_refused_wherever_it_is(wrong):
     for parent, key in list(places(data["columns"])):
         right, parent[key] = parent[key], wrong
         with pytest.raises(StorageError, match="damaged"):
-            modelfile.from_data(data)
+            file.from_data(data)
         parent[key] = right
 
 

@@ -59,7 +59,7 @@ def test_only_the_class_with_a_singular_covariance_uses_the_identity():
     X[y == 0, 2] = 0.1
     toolbox = deapx.Classification(X, y).toolbox("multitree")
     program = toolbox.program(toolbox.parse("x0; x1; x2"))
-    first, second = toolbox.evaluate.func.objective.clusters(program).whiteners
+    first, second = np.array(toolbox.evaluate.func.objective.fitted(program).arguments[1])
     assert np.array_equal(first, np.eye(3))
     assert second.T @ second == pytest.approx(np.linalg.inv(np.cov(X[y == 1].T)))
 

@@ -86,10 +86,10 @@ def test_any_column_name_works_and_predict_matches_by_name():
     problem = deapx.Regression(frame, frame["body mass"] * frame["x0"] + frame["a`b"], linear_scaling=False)
     for encoding in ("tree", "ge"):
         result = deapx.run(problem, encoding=encoding, initial=["`body mass` * x0 + `a``b`"], **SMALL)
-        assert (result.formula, result.train) == ("`body mass` * x0 + `a``b`", 0.0)
+        assert (result.formula, result.train) == ("`a``b` + `body mass`*x0", 0.0)
     assert np.array_equal(result.predict(frame[names[::-1]]), result.predict(frame.to_numpy()))
-    with pytest.raises(ValueError, match="lacks the column 'höhe'"):
-        result.predict(frame.drop(columns="höhe"))
+    with pytest.raises(ValueError, match="lacks 'x0'"):
+        result.predict(frame.drop(columns="x0"))
     with pytest.raises(ValueError, match="2 columns, and 6"):
         result.predict(np.ones((4, 2)))
 

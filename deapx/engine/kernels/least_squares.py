@@ -7,7 +7,7 @@ import numpy as np
 
 from deapx.engine.kernels.compiler import FLOAT_TABLE, FLOATS, INTS, kernel
 from deapx.engine.kernels.lanes import fma, load, spread, total
-from deapx.engine.kernels.moments import SPAN, factorise, scatter
+from deapx.engine.kernels.moments import SPAN, back_substitute, factorise, scatter
 from deapx.engine.layout import FLAT, LANES
 
 _COLLINEAR = 1e-10
@@ -29,12 +29,10 @@ def regress(outputs: Any, picks: Any, weights: Any, coefficients: Any) -> float:
         if math.sqrt(matrix[j, j] / weight) <= FLAT * abs(mean[j]) + 1e-150:
             matrix[j, j] = 0.0
     factorise(matrix, size + 1, _COLLINEAR, factor)
+    back_substitute(factor, size, size)
     intercept = mean[size]
     for j in range(size - 1, -1, -1):
-        rest = factor[size, j]
-        for i in range(j + 1, size):
-            rest -= factor[i, j] * coefficients[i]
-        coefficients[j] = rest / factor[j, j] if factor[j, j] else 0.0
+        coefficients[j] = factor[size, j]
         intercept -= coefficients[j] * mean[j]
     coefficients[size] = intercept
     # The residuals are summed afresh: the factor's last entry holds the same sum, but only to half the digits.

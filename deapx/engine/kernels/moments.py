@@ -69,3 +69,13 @@ def factorise(matrix: Any, size: int, tolerance: float, factor: Any) -> int:
                 dropped += scale == 0.0
             factor[i, j] = rest * scale
     return dropped
+
+
+@inlined
+def back_substitute(factor: Any, size: int, row: int) -> None:
+    """Turn a row below the triangle into coefficients. A column that was left out gets 0."""
+    for j in range(size - 1, -1, -1):
+        rest = factor[row, j]
+        for i in range(j + 1, size):
+            rest -= factor[i, j] * factor[row, i]
+        factor[row, j] = rest / factor[j, j] if factor[j, j] else 0.0
