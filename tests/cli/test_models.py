@@ -259,3 +259,16 @@ def test_classes_that_differ_only_in_case_are_questioned():
 
 def test_commas_join_columns():
     assert "Left out 'site', 'Größe', as asked" in fit("--drop", "site,Größe").stderr
+
+
+@pytest.mark.parametrize("encoding", ["tree", "terms"])
+def test_run_saves_a_model_that_predict_reads_and_holds_out_the_rows_that_fit_does(encoding):
+    options = "--encoding", encoding, "--algorithm", "lahc", "--evaluations", 60, "--seed", 3, "--json"
+    summary = json.loads(cli("run", "table.csv", *options, "--out", "m.json").stdout)
+    predictions = pd.read_csv(io.StringIO(cli("predict", "m.json", "table.csv").stdout))["predicted speed"]
+    _, (held, y) = deapx.split(np.arange(60), TABLE["speed"], 3)
+    assert summary["test"] == pytest.approx(np.sqrt(np.mean((predictions[held] - y) ** 2)))
+    linear = json.loads(fit("--seed", 3, "--json").stdout)["scores"]["linear"]["test"]["rmse"]
+    assert summary["baselines"]["linear"]["test"] == pytest.approx(linear)
+    with pytest.raises(deapx.OptionError, match="would destroy"):
+        cli("run", "table.csv:target=speed", "--out", "table.csv")

@@ -29,7 +29,7 @@ def candidate_laws(library: Library, columns: list[bytes]) -> Iterator[bytes]:
     """Programs in these columns that may be the law. The loss has the last word."""
     sample = library.sample
     rows = np.linspace(0, sample.rows - 1, min(sample.rows, ROWS)).astype(int)
-    table, target = Table(sample.X[rows]), sample.targets[0, rows]
+    table, target = Table(sample.X[rows], foreign=sample.foreign), sample.targets[0, rows]
     target = target / np.abs(target).max()
     positive = [column for column in columns if library.argument(column).least > 0]
     links = [(b"", target)]
