@@ -13,6 +13,10 @@ from deapx.core.specs import apply_target
 Jobs = Annotated[int | None, Option(help="Local processes. By default, one for each core.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Send the runs to this Dask scheduler.")]
 Replace = Annotated[bool, Option("--replace", help="Run anew any set-up whose settings, data or code have changed.")]
+Replay = Annotated[
+    bool | None,
+    Option("--replay/--no-replay", help="Redo one stored run of each set-up before reusing the rest. On by default."),
+]
 
 
 def compare(
@@ -31,6 +35,7 @@ def compare(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     replace: Replace = False,
+    replay: Replay = None,
 ) -> None:
     """Compare methods on problems over many seeds, and write a report.
 
@@ -56,7 +61,13 @@ def compare(
     if jobs is not None or scheduler is not None:
         arguments |= {"jobs": jobs, "scheduler": scheduler}
     flags = {"evaluations": evaluations, "generations": generations, "seconds": seconds, "target": fitness}
-    others = {"seeds": seeds, "out": out, "operators": ",".join(operators) if operators else None, "plugins": plugins}
+    others = {
+        "seeds": seeds,
+        "out": out,
+        "operators": ",".join(operators) if operators else None,
+        "plugins": plugins,
+        "replay": replay,
+    }
     arguments |= {name: value for name, value in (flags | others).items() if value is not None}
 
     with resumable(), warnings.catch_warnings():

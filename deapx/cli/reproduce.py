@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from deapx.cli.compare import Jobs, Replace, Scheduler
+from deapx.cli.compare import Jobs, Replace, Replay, Scheduler
 from deapx.cli.report import resumable, show_reproduction
 
 
@@ -19,6 +19,7 @@ def reproduce(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     replace: Replace = False,
+    replay: Replay = True,
 ) -> None:
     """Repeat a paper's experiments and check its claims.
 
@@ -40,6 +41,7 @@ def reproduce(
             jobs=jobs,
             scheduler=scheduler,
             replace=replace,
+            replay=bool(replay),
             progress=True,
         )
     show_reproduction(reproduction)

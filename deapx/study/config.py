@@ -7,7 +7,7 @@ from typing import Any
 from deapx.core.errors import OptionError, check_choice
 from deapx.study.plan import SETTINGS
 
-_KEYS = ("problems", "methods", "seeds", "out", "jobs", "scheduler", *SETTINGS)
+_KEYS = ("problems", "methods", "seeds", "out", "jobs", "scheduler", "replay", *SETTINGS)
 
 
 def read_study_file(path: Path) -> dict[str, Any]:

@@ -1,4 +1,5 @@
 import contextlib
+import json
 import os
 import signal
 import subprocess
@@ -72,6 +73,19 @@ def test_a_study_file_gives_what_the_flags_give(deapx, tmp_path):
     assert_frame_equal(numbers(Study.load("file")), numbers(Study.load("flags")))
     status, printed = deapx("report file --on train --out page.html")
     assert (status, "median training RMSE" in printed, (tmp_path / "page.html").exists()) == (0, True, True)
+
+
+def test_a_study_file_sweeps_and_turns_the_replay_off_unless_a_flag_turns_it_on(deapx, tmp_path):
+    text = 'problems = ["parity"]\nseeds = 1\njobs = 1\nevaluations = 30\nreplay = false\n'
+    (tmp_path / "s.toml").write_text(f'{text}[methods.L]\nalgorithm = "lahc:history=[1,5]"\n')
+    assert deapx("compare s.toml")[0] == 0
+    assert Study.load("results").methods == ["L history=1", "L history=5"]
+    assert 'alt="parity: sweep"' in (tmp_path / "results/report.html").read_text(encoding="utf-8")
+    for path in tmp_path.glob("results/runs/*/0.json"):
+        record = json.loads(path.read_text())
+        record["curves"]["train"][0] += 1
+        path.write_text(json.dumps(record))
+    assert (deapx("compare s.toml")[0], deapx("compare s.toml --replay")[0]) == (0, 2)
 
 
 @pytest.mark.parametrize(
