@@ -7,8 +7,8 @@ import io
 import pickle
 import sys
 from collections import Counter, OrderedDict, deque
-from itertools import groupby
-from operator import itemgetter
+from itertools import chain, groupby, repeat
+from operator import is_, itemgetter
 from typing import Any
 
 import cloudpickle
@@ -98,15 +98,21 @@ class Codec:
         """A logbook's rows in parts, each a run of rows with the same columns, stored column by column."""
         parts = []
         for names, alike in groupby(rows, tuple):
-            columns = zip(*map(dict.values, alike), strict=True)
-            parts.append({"rows": [self.encode(list(names)), [self.encode(list(column)) for column in columns]]})
+            cells = list(chain.from_iterable(map(dict.values, alike)))
+            columns = [self._column(cells[place :: len(names)]) for place in range(len(names))]
+            parts.append({"rows": [self.encode(list(names)), columns]})
         return parts
+
+    def _column(self, cells: list[Any]) -> Any:
+        is_constant = all(map(is_, cells, repeat(cells[0])))
+        return {"repeated": [self.encode(cells[0]), len(cells)]} if is_constant else self.encode(cells)
 
     def _items(self, items: Any, seen: set[int]) -> Any:
         """A long history must not be walked through item by item."""
         kinds = set(map(type, items))
-        if kinds == {float} and len(items) > _FEW:
-            return {"floats": base64.b64encode(np.fromiter(items, "<f8", len(items)).tobytes()).decode()}
+        if len(items) > _FEW and (kinds == {float} or (kinds == {int} and _are_counts(items))):
+            numbers = np.fromiter(items, "<f8" if float in kinds else "<u4", len(items))
+            return {"numbers": [numbers.dtype.str, base64.b64encode(numbers.tobytes()).decode()]}
         if kinds <= _SCALARS:
             return list(items)
         if kinds == {tuple} and len(items) > _FEW and len(set(map(len, items))) == 1 and items[0]:
@@ -147,8 +153,10 @@ class Codec:
             return self._unpickled(base64.b64decode(content))
         if tag == "reference":
             return self._resolve(content)
-        if tag == "floats":
-            return np.frombuffer(base64.b64decode(content), "<f8").tolist()
+        if tag == "numbers":
+            return np.frombuffer(base64.b64decode(content[1]), content[0]).tolist()
+        if tag == "repeated":
+            return [self.decode(content[0])] * content[1]
         if tag == "tuples":
             return list(zip(*self.decode(content), strict=True))
         if tag == "rows":
@@ -163,6 +171,10 @@ class Codec:
             return _MAPPINGS[tag](dict(self.decode(content)))
         array = np.array(content[0], content[1]).reshape(content[2])
         return {"array": array, "scalar": array[()]}[tag]
+
+
+def _are_counts(numbers: Any) -> bool:
+    return bool(min(numbers) >= 0 and max(numbers) < 2**32)
 
 
 @functools.cache

@@ -21,7 +21,7 @@ from deapx.runner.breeding import Run
 from deapx.runner.snapshot import Snapshots
 
 _PERIOD = 1.0
-_SHARE_OF_TIME = 0.02  # for snapshots, and as much again for writing them
+_SHARE_OF_TIME = 0.015  # for snapshots, and as much again for writing them
 _FREE_SECONDS = 0.004  # of snapshots, so that even the shortest run has a few
 
 _LEFT_BY_A_RUN: set[tuple[str, str]] = set()
@@ -53,6 +53,7 @@ class Checkpoint:
         users_own = any(package_of(type(owner)) not in OURS for owner in self.snapshots.owners.values())
         self.may_unpickle = users_own or is_toolbox or stats is not None
         self.taken = self.written = -1  # generations
+        self.far_from_budget = 0.0
         self.snapshot_due, self.write_due = time.monotonic() - _FREE_SECONDS / _SHARE_OF_TIME, 0.0
 
     def _described(self) -> tuple[dict[str, Any], list[str]]:
@@ -63,9 +64,11 @@ class Checkpoint:
     def keep(self, last: bool = False) -> None:
         """Call after each whole generation, and again after the `last`."""
         run, now = self.run, time.monotonic()
-        next_may_be_cut = run.limits.budget - run.evaluations < max(run.logbook[-1]["nevals"], run.generation_size)
-        if self.taken == run.generation or not (last or next_may_be_cut or now >= self.snapshot_due):
+        can_wait = now < self.snapshot_due and run.evaluations <= self.far_from_budget and not last
+        if can_wait or self.taken == run.generation:
             return
+        # The generation that the budget cuts short is not stored, so the one before it must be.
+        self.far_from_budget = run.limits.budget - max(run.logbook[-1]["nevals"], run.generation_size)
         self._check_steering()
         began = time.thread_time()
         self.snapshots.take()

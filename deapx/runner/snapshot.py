@@ -63,23 +63,21 @@ class Snapshots:
         if genes is None or not bare or type(genes.load(genes.dump(individuals[0]))) is not type(individuals[0]):
             return data | {"individuals": codec.encode(tuple(individuals))}
         entries = [
-            [codec.encode(genes.dump(each)), list(map(float, each.fitness.wvalues)), getattr(each, UID, None)]
-            for each in individuals
+            [genes.dump(each), list(map(float, each.fitness.wvalues)), getattr(each, UID, None)] for each in individuals
         ]
         return data | {"programs": entries}
 
     def restore(self, data: dict[str, Any], may_unpickle: bool) -> None:
         """Owners without a stored state stay as they are."""
         run, codec = self.run, Codec(self.fixtures, may_unpickle=may_unpickle)
-        stored = Codec(self.fixtures[2:], may_unpickle=may_unpickle)
         if "programs" in data:
             traits: Any = traits_of(run.toolbox)
-            for genes, values, uid in stored.decode(data["programs"]):
+            for genes, values, uid in data["programs"]:
                 codec.individuals.append(individual := traits.representation.load(genes))
                 individual.fitness, individual.uid = traits.fitness(), uid
                 individual.fitness.wvalues = tuple(map(float, values))
         else:
-            codec.individuals = list(stored.decode(data["individuals"]))
+            codec.individuals = list(Codec(self.fixtures[2:], may_unpickle=may_unpickle).decode(data["individuals"]))
         plain = {name: codec.decode(value) for name, value in data["run"].items()}
         states = {name: codec.decode(data["states"][name]) for name in self.owners if name in data["states"]}
         _fill_logbook(codec, run.logbook, data["logbook"])

@@ -32,7 +32,7 @@ def stored(folder):
 
 
 def results(folder):
-    return [{**record, "seconds": None} for record in Study.load(folder).records]
+    return [{**record, "seconds": None, "cpu_seconds": None} for record in Study.load(folder).records]
 
 
 def main(kills):

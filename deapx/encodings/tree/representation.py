@@ -24,6 +24,7 @@ class Trees:
         self.program, self.size = language.encode, len
         self.typed = len(language.pset.primitives) > 1
         self.grow = Grower(language).grow
+        self._names = {id(node): name for name, node in language.pset.mapping.items()}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.language, self.max_height, self.max_size, self.heights)
@@ -104,7 +105,7 @@ class Trees:
 
     def dump(self, tree: Any) -> list[Any]:
         """A name for each of the set's own nodes, and for each constant its ephemeral's name (or "") and value."""
-        return [self._dump_node(node) for node in tree]
+        return [self._names.get(id(node)) or self._dump_node(node) for node in tree]
 
     def _dump_node(self, node: Any) -> Any:
         if isinstance(type(node), gp.MetaEphemeral):
