@@ -22,11 +22,11 @@ class Analysis:
 
     def __init__(self, rules: list[Rule]) -> None:
         self.rules = rules
-        self._alternatives = [
-            (number, needs)
-            for number, rule in enumerate(rules)
-            for needs in dict.fromkeys(tuple(references(alternative)) for alternative in rule.alternatives)
+        self.shapes = [
+            list(dict.fromkeys(tuple(references(alternative)) for alternative in rule.alternatives)) for rule in rules
         ]
+        """Each rule's alternatives without their text, and without repeats."""
+        self._alternatives = [(number, needs) for number, shapes in enumerate(self.shapes) for needs in shapes]
         self._users: list[list[int]] = [[] for _ in rules]
         for index, (_, needs) in enumerate(self._alternatives):
             for needed in needs:
@@ -44,14 +44,19 @@ class Analysis:
         recursive = any(needed not in self.greatest_heights for needed in needs)
         return _cost(max, self.heights, needs), _cost(sum, self.sizes, needs), recursive
 
-    def reachable(self) -> set[int]:
-        """The rules that the start can lead to."""
-        found, queue = {0}, [0]
+    def levels(self) -> dict[int, int]:
+        """The rules that the start can lead to, each with the first level at which it can stand."""
+        levels, queue = {0: 1}, [0]
         for number in queue:
-            new = {needed for option in self.rules[number].alternatives for needed in references(option)} - found
-            found |= new
+            new = {needed for needs in self.shapes[number] for needed in needs if needed not in levels}
+            levels |= dict.fromkeys(new, levels[number] + 1)
             queue += new
-        return found
+        return levels
+
+    def covering_depth(self) -> int:
+        """The least depth within which every alternative can be used."""
+        levels = self.levels().items()
+        return max(level + self.measure(needs)[0] for number, level in levels for needs in self.shapes[number])
 
     def witnesses(self, longest: int) -> Iterator[str]:
         """For each alternative, a short phenotype that uses it, unless that takes more than `longest` characters."""

@@ -12,6 +12,7 @@ from deapx.core.errors import OptionError, check_choice, check_count, check_flag
 from deapx.core.messages import suggestion
 from deapx.core.protocols import Individual, Toolbox
 from deapx.encodings.base import Maximised, Minimised, Operator, new_toolbox
+from deapx.encodings.ge.depths import MAX_DEPTH, Default, chosen, extra_depth, initial_depths
 from deapx.encodings.ge.derived import derive_grammar
 from deapx.encodings.ge.genome import Mapper
 from deapx.encodings.ge.grammar import MAX_PHENOTYPE, Grammar, GrammarFile
@@ -24,10 +25,6 @@ if TYPE_CHECKING:
 
 _LEAST = {"wraps": 0, "min_mutations": 0, "min_depth": 1, "max_depth": 1, "depth_limit": 1, "max_length": 1}
 _LEAST |= {"max_expansions": 1, "length": 1}
-
-
-class _Default(int):
-    """A depth that the user did not choose, which gives way to the grammar and to the user's other depths."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +41,9 @@ class GE:
     init: str | None = None
     """sensible (the default), full, pi_grow, ptc2 or random."""
     min_depth: int | None = None
-    """Of the initial derivations: 2, or what the grammar needs."""
+    """No initial derivation is less deep."""
     max_depth: int | None = None
-    """Of the initial derivations: 5, or what the grammar needs."""
+    """Of the initial derivations: 5, or more for a deep grammar."""
     tail: float | None = None
     """Random codons after the used ones of an initial genome, as a multiple of them: 0.5."""
     wraps: int | None = None
@@ -85,9 +82,9 @@ class GE:
         check_choice("init", _given(self.init, "sensible"), METHODS)
         check_number("tail", _given(self.tail, 0), 0, 1000)
         check_count("codon_size", _given(self.codon_size, 2), 2, 2**32)
-        depths = {name: _chosen(getattr(self, name)) for name in ("min_depth", "max_depth", "depth_limit")}
-        chosen = [(name, depth) for name, depth in depths.items() if depth is not None]
-        for (name, depth), (other, greater) in itertools.pairwise(chosen):
+        depths = {name: chosen(getattr(self, name)) for name in ("min_depth", "max_depth", "depth_limit")}
+        given = [(name, depth) for name, depth in depths.items() if depth is not None]
+        for (name, depth), (other, greater) in itertools.pairwise(given):
             if depth > greater:
                 raise OptionError(f"{name}={depth} cannot be greater than {other}={greater}.")
 
@@ -97,13 +94,13 @@ class GE:
             raise OptionError(f"ge has no option {name!r}. {suggestion(name, vars(self))}")
         unset = {name: value for name, value in options.items() if getattr(self, name) is None and value is not None}
         for name in unset.keys() & {"min_depth", "max_depth"}:
-            unset[name] = _Default(check_count(name, unset[name]))
+            unset[name] = Default(check_count(name, unset[name]))
         return dataclasses.replace(self, **unset)
 
     def fingerprint(self) -> dict[str, Any]:
         """The options that are set. A default depth is not the same setting as an equal one that the user chose."""
         options = ((name, value) for name, value in vars(self).items() if value is not None)
-        return {name: ["default", int(value)] if isinstance(value, _Default) else value for name, value in options}
+        return {name: ["default", int(value)] if isinstance(value, Default) else value for name, value in options}
 
     def toolbox(self, language: "Language", fitness: type, grammar: str | None) -> Toolbox:
         """The half of a problem's toolbox that makes and varies genomes."""
@@ -130,16 +127,13 @@ class GE:
 
     def _initialiser(self, grammar: Grammar) -> Initialiser:
         for name in ("min_depth", "max_depth", "depth_limit"):
-            if (depth := _chosen(getattr(self, name))) is not None and depth < grammar.min_depth:
+            if (depth := chosen(getattr(self, name))) is not None and depth < grammar.min_depth:
                 need = f"the shallowest derivation of the grammar has depth {grammar.min_depth}"
                 raise OptionError(f"{name}={depth} cannot work: {need}. Raise it, or leave it out.")
-        least, most = _chosen(self.min_depth), _chosen(self.max_depth)
+        least, most = chosen(self.min_depth), chosen(self.max_depth)
         limit = int(self.depth_limit or max(grammar.depth_limit, least or 0, most or 0))
         method = self.init or "sensible"
-        if most is None:
-            most = limit if method == "ptc2" else min(max(self.max_depth or 5, least or 0, grammar.min_depth), limit)
-        if least is None:
-            least = min(max(self.min_depth or 2, grammar.min_depth), most)
+        depths = initial_depths(grammar, self.min_depth, self.max_depth, limit, method not in ("ptc2", "random"))
 
         widest, smallest = max(len(rule.alternatives) for rule in grammar.rules), grammar.analysis.sizes[0]
         # With too few values a remainder would clearly favour the first alternatives.
@@ -151,15 +145,16 @@ class GE:
             raise OptionError(f"max_expansions={expansions} cannot work: the grammar needs {smallest}. Raise it.")
         mapper = Mapper(grammar, int(self.wraps or 0), bool(self.eager), limit, codon_size)
         length = int(self.length or min(max(200, 2 * smallest), MAX_CODONS))
-        return Initialiser(mapper, method, int(least), int(most), float(_given(self.tail, 0.5)), expansions, length)
+        return Initialiser(mapper, method, depths, float(_given(self.tail, 0.5)), expansions, length)
 
     def _toolbox(self, representation: TextGenomes, fitness: type) -> Toolbox:
         mapper, longest = representation.mapper, int(self.max_length or 10_000)
+        depth = chosen(self.max_depth) or (self.max_depth or MAX_DEPTH) + extra_depth(mapper.grammar)
         operators: dict[str, Operator] = {
             "mate": OnePointCrossover(mapper, longest),
             "mutate": Mutation(mapper, longest, int(self.min_mutations or 0), bool(self.mutate_tail)),
             "subtree_mate": SubtreeCrossover(mapper, longest),
-            "subtree_mutate": SubtreeMutation(mapper, longest, max(self.max_depth or 5, mapper.grammar.min_depth) - 1),
+            "subtree_mutate": SubtreeMutation(mapper, longest, int(depth) - 1),
         }
         toolbox = new_toolbox(representation, fitness, operators, ("mate", "mutate"), ("mutate",))
         toolbox.phenotype, toolbox.grammar = mapper.phenotype, mapper.grammar
@@ -168,10 +163,6 @@ class GE:
 
 def _given(value: Any, default: Any) -> Any:
     return default if value is None else value
-
-
-def _chosen(depth: int | None) -> int | None:
-    return None if isinstance(depth, _Default) else depth
 
 
 def _read(source: Grammar | str | os.PathLike[str], ranges: dict[str, int]) -> Grammar:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from deapx.core.errors import ProgramError
 from deapx.core.protocols import Individual
+from deapx.core.randomness import generator
 from deapx.encodings.base import copy_attributes
 from deapx.encodings.ge.grammar import Grammar, pack
 
@@ -70,6 +71,11 @@ class Mapper:
         genome: Genome = _new_array(Genome, "Q", genes)
         genome.mapper, genome.mapping = self, mapping
         return genome
+
+    def codons(self, rule: int, choice: int) -> list[int]:
+        """A random codon that selects this alternative, or none if the rule reads none."""
+        count = len(self.grammar.rules[rule].alternatives)
+        return [generator().randrange(choice, self.codon_size, count)] if self.eager or count > 1 else []
 
     def mapping(self, individual: Individual) -> Mapping:
         """For one of our genomes, or for any sequence of codons."""

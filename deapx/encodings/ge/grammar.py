@@ -90,10 +90,16 @@ class Grammar:
         return None, len(genes) // 8, result[2], b""
 
     @functools.cached_property
+    def addresses(self) -> list[int]:
+        """Where in `table` each rule begins, and then where the last one ends."""
+        rows = (kernels.mapping.ROW * (1 + len(rule.alternatives)) for rule in self.rules)
+        return list(itertools.accumulate(rows, initial=0))
+
+    @functools.cached_property
     def table(self) -> Any:
         """The grammar as the kernels read it. `kernels.mapping` gives the layout."""
         mapping, analysis = kernels.mapping, self.analysis
-        *addresses, end = itertools.accumulate((mapping.ROW * (1 + len(r.alternatives)) for r in self.rules), initial=0)
+        *addresses, end = self.addresses
         rows, items = array("q"), array("q")
         for number, (_, _, alternatives) in enumerate(self.rules):
             recursive = number not in analysis.greatest_heights

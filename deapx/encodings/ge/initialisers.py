@@ -7,8 +7,10 @@ import numpy as np
 
 from deapx.core.errors import OptionError
 from deapx.core.randomness import generator
-from deapx.encodings.ge.genome import Genome, Mapper
-from deapx.encodings.ge.grammar import MAX_PHENOTYPE, ROOMS
+from deapx.encodings.ge.depths import Depths
+from deapx.encodings.ge.genome import CODON, Genome, Mapper
+from deapx.encodings.ge.grammar import MAX_PHENOTYPE, ROOMS, pack
+from deapx.encodings.ge.spine import Choice, Opening, spines
 from deapx.engine import kernels
 
 METHODS = ("sensible", "full", "pi_grow", "ptc2", "random")
@@ -40,8 +42,7 @@ class Initialiser:
 
     mapper: Mapper
     method: str
-    min_depth: int
-    max_depth: int
+    depths: Depths
     tail: float
     max_expansions: int
     length: int
@@ -53,7 +54,7 @@ class Initialiser:
         ways = {"full": [growth.FULL], "pi_grow": [growth.PI_GROW], "ptc2": [growth.PTC2]}.get(
             self.method, [growth.GROW, growth.FULL]
         )
-        depths = range(self.max_depth if self.method == "ptc2" else self.min_depth, self.max_depth + 1)
+        depths = range(self.depths.first, self.depths.last + 1)
         # Dealing from a random start gives equal shares even to those who ask for one individual at a time.
         start = generator().randrange(len(ways) * len(depths))
         population, codons = [], 0
@@ -67,16 +68,49 @@ class Initialiser:
     def _grown(self, way: int, depth: int) -> Genome:
         least = self.mapper.grammar.analysis.sizes[0]
         target = generator().randint(least, self.max_expansions) if self.method == "ptc2" else 0
-        genes = grow(self.mapper, 0, way, depth - 1, target, self.tail)
-        if genes is None:
-            raise self._too_large(f"An initial genome has more than {MAX_CODONS:,} codons or expansions")
-        genome = self.mapper.genome(genes)
-        if self.mapper.mapping(genome)[1] is None:
+        genome, reached = self._mapped(self._subtree(0, way, depth - 1, target, self.tail))
+        if genome.mapping[1] is not None and reached < self.depths.floor:
+            genome, _ = self._mapped(self._deep_genes(way, depth, target))
+        if genome.mapping[1] is None:
             raise self._too_large(f"An initial phenotype has more than {MAX_PHENOTYPE:,} bytes")
         return genome
 
+    def _subtree(self, address: int, way: int, height: int, target: int, tail: float = 0.0) -> bytes:
+        genes = grow(self.mapper, address, way, height, target, tail)
+        if genes is None:
+            raise self._too_long()
+        return genes
+
+    def _deep_genes(self, way: int, depth: int, target: int) -> bytes:
+        """A derivation round a spine. Drawing again until one is deep enough could take for ever."""
+        mapper, parts = self.mapper, spines(self.mapper.grammar, self.depths.floor).draw(depth)
+        way = kernels.growth.GROW if way == kernels.growth.PI_GROW else way
+        openings = sum(isinstance(part, Opening) for part in parts)
+        share = max(target - (len(parts) - openings), 0) // openings
+        genes = bytearray()
+        for part in parts:
+            if isinstance(part, Choice):
+                genes += pack(mapper.codons(part.rule, part.alternative))[0]
+            else:
+                genes += self._subtree(mapper.grammar.addresses[part.rule], way, part.height, share)
+            if (1 + self.tail) * len(genes) > CODON * MAX_CODONS:
+                raise self._too_long()
+        return bytes(genes) + self.tail_for(len(genes) // CODON)
+
+    def tail_for(self, used: int) -> bytes:
+        return random_genes(self.mapper, int(self.tail * used + 1e-9))  # 0.29 × 100 falls just short of 29
+
+    def _mapped(self, genes: bytes) -> tuple[Genome, int]:
+        """The genome, and its depth."""
+        mapper = self.mapper
+        text, used, depth, _ = mapper.grammar.derive(genes, b"", mapper.wraps, mapper.eager, mapper.depth_limit, False)
+        return mapper.genome(genes, (genes, text, used)), depth
+
+    def _too_long(self) -> OptionError:
+        return self._too_large(f"An initial genome has more than {MAX_CODONS:,} codons or expansions")
+
     def _too_large(self, what: str) -> OptionError:
-        size = f"max_expansions={self.max_expansions}" if self.method == "ptc2" else f"max_depth={self.max_depth}"
+        size = f"max_expansions={self.max_expansions}" if self.method == "ptc2" else f"max_depth={self.depths.last}"
         return OptionError(f"{what}, which is the limit. Lower {size} or tail={self.tail:g}.")
 
     def _drawn(self, count: int) -> list[Genome]:
@@ -85,13 +119,15 @@ class Initialiser:
         seen: set[bytes] = set()
         repeats = invalids = 0
         while len(population) < count:
-            genome = self.mapper.genome(random_genes(self.mapper, self.length))
-            text = self.mapper.mapping(genome)[1]
-            if text is None:
+            genome, depth = self._mapped(random_genes(self.mapper, self.length))
+            text = genome.mapping[1]
+            if text is None or not self.depths.floor <= depth <= self.depths.last:
                 invalids += 1
                 if invalids == 10 * _PATIENCE:
-                    mend = "Raise length or wraps, or use init=sensible."
-                    raise OptionError(f"{invalids:,} random genomes of length {self.length} were all invalid. {mend}")
+                    raise OptionError(
+                        f"{invalids:,} random genomes of length {self.length} were all invalid, or outside the depths "
+                        f"{self.depths.floor} to {self.depths.last}. Raise length or wraps, or use init=sensible."
+                    )
             elif text in seen and repeats < _PATIENCE:
                 repeats, invalids = repeats + 1, 0
             else:

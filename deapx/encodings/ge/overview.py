@@ -12,7 +12,7 @@ _WIDTH = 200
 
 
 def rule_lines(grammar: Grammar) -> Iterator[str]:
-    analysis, reachable = grammar.analysis, grammar.analysis.reachable()
+    analysis, reachable = grammar.analysis, grammar.analysis.levels()
     width = min(max(4, *(len(rule.name) + 2 for rule in grammar.rules)), 40)
     yield f"{'rule':{width}}  line  alternatives  least depth  greatest depth"
     for number, (name, line, alternatives) in enumerate(grammar.rules):
@@ -22,7 +22,7 @@ def rule_lines(grammar: Grammar) -> Iterator[str]:
 
 
 def sample_lines(grammar: Grammar, count: int, max_depth: int | None, seed: int) -> list[str]:
-    toolbox = GE(grammar, max_depth=max_depth).with_defaults(max_depth=grammar.min_depth + 3).text_toolbox(len)
+    toolbox = GE(grammar, max_depth=max_depth).text_toolbox(len)
     lines = []
     with own_generator(seed):
         try:

@@ -7,9 +7,8 @@ from typing import Any
 
 from deapx.core.errors import GrammarError, ProgramError
 from deapx.core.protocols import Individual
-from deapx.core.randomness import generator
 from deapx.encodings.ge.genome import Genome
-from deapx.encodings.ge.initialisers import Initialiser, random_genes
+from deapx.encodings.ge.initialisers import Initialiser
 from deapx.encodings.ge.reverse import choices_for
 from deapx.engine import code
 from deapx.engine.expression import Parser, ProgramTooLarge
@@ -41,13 +40,10 @@ class TextGenomes:
         """A genome that maps to the text, with a random tail like those of the initial population."""
         if not isinstance(text, str):
             raise ProgramError(f"A phenotype must be text, not {type(text).__name__}.")
-        mapper, codons = self.mapper, []
-        for rule, choice in choices_for(mapper.grammar, text):
-            count = len(mapper.grammar.rules[rule].alternatives)
-            if mapper.eager or count > 1:
-                codons.append(generator().randrange(choice, mapper.codon_size, count))
+        mapper = self.mapper
+        codons = [codon for rule, choice in choices_for(mapper.grammar, text) for codon in mapper.codons(rule, choice)]
         genome = Genome(codons, mapper)
-        genome.frombytes(random_genes(mapper, int(self.initialiser.tail * len(codons))))
+        genome.frombytes(self.initialiser.tail_for(len(codons)))
         if genome.phenotype is None:
             raise ProgramError(f"Deriving {text[:200]!r} goes deeper than depth_limit={mapper.depth_limit}. Raise it.")
         return genome

@@ -52,7 +52,9 @@ def test_defaults_fill_only_what_the_user_left():
 
 def test_default_depths_give_way():
     assert depths(GE(BINARY).with_defaults(**LAHC)) == {5}
-    assert depths(pickle.loads(pickle.dumps(GE(DEEP).with_defaults(**LAHC)))) == depths(GE(DEEP)) == {7}
+    assert depths(pickle.loads(pickle.dumps(GE(DEEP).with_defaults(**LAHC)))) == {10}
+    assert depths(GE(DEEP)) == {7, 8, 9, 10}
+    assert depths(GE("<s> ::= a | <t>\n<t> ::= b").with_defaults(**LAHC)) == {2, 3}
     assert depths(GE(BINARY, max_depth=3).with_defaults(**LAHC)) == {3}
     assert depths(GE(BINARY, depth_limit=4).with_defaults(**LAHC)) == {4}
     assert depths(GE(BINARY, min_depth=7).with_defaults(**LAHC)) == {7}
@@ -66,6 +68,10 @@ def test_default_depths_give_way():
         ({"min_depth": 2, "max_depth": 9}, "min_depth=2 cannot work"),
         ({"depth_limit": 6}, "depth_limit=6 cannot work"),
         ({"min_depth": 9, "max_depth": 8}, "min_depth=9 cannot be greater than max_depth=8"),
+        ({"grammar": "<s> ::= a | b", "min_depth": 3}, "deepest derivation of the grammar has depth 2"),
+        ({"grammar": "<s> ::= a | <r0>\n" + DEEP, "min_depth": 3, "max_depth": 7}, "next depth .* is 8"),
+        ({"min_depth": 10**7}, "too deep"),
+        ({"min_depth": 60, "init": "random"}, "outside the depths 60 to 90"),
         ({"init": "sensibel"}, "Did you mean 'sensible'"),
         ({"tail": -1}, "tail"),
         ({"wraps": 0.5}, "wraps"),
