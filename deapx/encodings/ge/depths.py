@@ -9,7 +9,7 @@ from deapx.encodings.ge.grammar import Grammar
 from deapx.encodings.ge.spine import spines
 from deapx.engine import kernels
 
-MIN_DEPTH, MAX_DEPTH = 2, 5
+_MIN_DEPTH, _MAX_DEPTH = 2, 5
 """The defaults for a grammar of plain expressions, in which depth 3 is enough to use any alternative."""
 _PLAIN_DEPTH = 3
 _EXPANSIONS, _SAMPLES, _LARGE_SAMPLES = 500, 40, 4
@@ -44,21 +44,27 @@ def initial_depths(grammar: Grammar, min_depth: int | None, max_depth: int | Non
         floor = needed = grammar.min_depth
     if not ramped:
         return Depths(floor, ceiling, ceiling)
-    extra = 0 if most else extra_depth(grammar)
-    last = most or min(max((max_depth or MAX_DEPTH) + extra, int(needed)), limit)
-    first = min(max(least or (min_depth or MIN_DEPTH) + extra, int(needed)), last)
-    return Depths(floor, int(first), int(last))
+    last = min(max(greatest_depth(grammar, max_depth), int(needed)), limit)
+    start = least or (min_depth or _MIN_DEPTH) + (0 if most else _extra_depth(grammar))
+    return Depths(int(floor), min(int(max(start, needed)), last), last)
 
 
-def extra_depth(grammar: Grammar) -> int:
-    """How much deeper than plain expressions the grammar must go to use every alternative.
+def greatest_depth(grammar: Grammar, max_depth: int | None) -> int:
+    """The user's depth, or the default raised for a deep grammar.
 
-    Full derivations grow exponentially, so the depth stops short of that where more than a tenth of them become large.
+    Full derivations grow exponentially, so it is not raised to where more than a tenth of them are large.
     """
-    needed = max(grammar.min_depth - MAX_DEPTH, 0)
-    wanted = min(grammar.analysis.covering_depth() - _PLAIN_DEPTH, grammar.depth_limit - MAX_DEPTH)
-    extras = range(needed + 1, wanted + 1)
-    return needed + bisect.bisect_left(extras, True, key=lambda extra: _too_large(grammar, MAX_DEPTH + extra))
+    if most := chosen(max_depth):
+        return int(most)
+    plain = int(max_depth or _MAX_DEPTH)
+    least = max(plain, grammar.min_depth)
+    greater = range(least + 1, min(plain + _extra_depth(grammar), grammar.depth_limit) + 1)
+    return least + bisect.bisect_left(greater, True, key=lambda depth: _too_large(grammar, depth))
+
+
+def _extra_depth(grammar: Grammar) -> int:
+    """How much deeper than plain expressions the grammar must go to use every alternative."""
+    return max(grammar.analysis.covering_depth() - _PLAIN_DEPTH, 0)
 
 
 def _too_large(grammar: Grammar, depth: int) -> bool:

@@ -12,7 +12,7 @@ from deapx.core.errors import OptionError, check_choice, check_count, check_flag
 from deapx.core.messages import suggestion
 from deapx.core.protocols import Individual, Toolbox
 from deapx.encodings.base import Maximised, Minimised, Operator, new_toolbox
-from deapx.encodings.ge.depths import MAX_DEPTH, Default, chosen, extra_depth, initial_depths
+from deapx.encodings.ge.depths import Default, chosen, greatest_depth, initial_depths
 from deapx.encodings.ge.derived import derive_grammar
 from deapx.encodings.ge.genome import Mapper
 from deapx.encodings.ge.grammar import MAX_PHENOTYPE, Grammar, GrammarFile
@@ -149,12 +149,11 @@ class GE:
 
     def _toolbox(self, representation: TextGenomes, fitness: type) -> Toolbox:
         mapper, longest = representation.mapper, int(self.max_length or 10_000)
-        depth = chosen(self.max_depth) or (self.max_depth or MAX_DEPTH) + extra_depth(mapper.grammar)
         operators: dict[str, Operator] = {
             "mate": OnePointCrossover(mapper, longest),
             "mutate": Mutation(mapper, longest, int(self.min_mutations or 0), bool(self.mutate_tail)),
             "subtree_mate": SubtreeCrossover(mapper, longest),
-            "subtree_mutate": SubtreeMutation(mapper, longest, int(depth) - 1),
+            "subtree_mutate": SubtreeMutation(mapper, longest, greatest_depth(mapper.grammar, self.max_depth) - 1),
         }
         toolbox = new_toolbox(representation, fitness, operators, ("mate", "mutate"), ("mutate",))
         toolbox.phenotype, toolbox.grammar = mapper.phenotype, mapper.grammar

@@ -15,7 +15,7 @@ from deapx.encodings.base import Minimised
 from deapx.encodings.ge import GE, Grammar
 from deapx.engine import code
 from deapx.engine.language import Language
-from deapx.fingerprint import describe
+from deapx.persistence.identity import describe
 
 from toys import generator_states
 
