@@ -14,6 +14,7 @@ from .core.errors import (
     check_probability,
 )
 from .core.hookspecs import hookimpl
+from .core.moves import Move
 from .core.protocols import Representation, Traits
 from .core.randomness import generator
 from .core.registry import Registry, default_registry
@@ -34,10 +35,10 @@ from .estimators.classifier import SymbolicClassifier
 from .estimators.regressor import SymbolicRegressor
 from .models.formulas import Formulas
 from .models.model import Model, SymbolicModel
-from .runner.breeding import Run
 from .runner.deap_compat import eaAdaptive, eaSimple
 from .runner.numbering import uid_of
 from .runner.result import Result
+from .runner.run import Run
 from .runner.start import run
 from .study import Study, compare
 from .tasks.ant import Trail
@@ -66,6 +67,7 @@ __all__ = [
     "GuidedEncoding",
     "Language",
     "Model",
+    "Move",
     "MultiTree",
     "Objective",
     "Operator",

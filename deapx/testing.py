@@ -5,7 +5,6 @@ import dataclasses
 import math
 import random
 import tempfile
-import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -13,11 +12,17 @@ from typing import Any
 
 from deap import base, tools
 
-from deapx.core.errors import DeapxError
+from deapx.core.errors import DeapxError, OptionError, check_choice, check_count
 from deapx.core.messages import plugin_name
+from deapx.core.moves import Move
 from deapx.core.protocols import Individual, PluginTraits, Toolbox, Traits
+from deapx.core.randomness import global_generators
 from deapx.core.registry import default_registry
-from deapx.encodings.base import Maximised, Minimised
+from deapx.encodings.base import Maximised, Minimised, as_text
+from deapx.engine.scorer import unwrapped
+from deapx.runner.cloning import cloner
+from deapx.runner.deltas import fault_of
+from deapx.runner.initial import random_individuals
 from deapx.runner.start import run
 
 _ALGORITHMS = ("generational:population=30", "lahc:history=5,block=30")
@@ -28,7 +33,8 @@ def check_controller(controller: Any, *, problem: Any = None, algorithms: Sequen
     """Raise an AssertionError that says what to mend, unless the controller is fit for a fair comparison.
 
     Under a population and under a hill climber it must give valid probabilities, repeat under one seed, act alike
-    when fitness is minimised and maximised, cope with NaN, and resume from a checkpoint. It is copied, not changed.
+    when fitness is minimised and maximised, cope with NaN, and resume from a checkpoint, and start afresh in each run.
+    It is copied, not changed.
 
     The individuals are lists of floats. A controller that looks at trees needs a `problem`, such as "quartic", and
     one that names a crossover needs `algorithms` without a hill climber.
@@ -50,10 +56,9 @@ def check_controller(controller: Any, *, problem: Any = None, algorithms: Sequen
         reused = copy.deepcopy(controller)
         trial.history("a run", controller=reused)
         if trial.history("its object's second run", controller=reused) != expected:
-            warnings.warn(
-                f"{name} carries state from one run into the next. `compare` copies it for each run, but two calls "
-                "of `deapx.run` with one object differ. Set its state up in deapx_run_start.",
-                stacklevel=2,
+            raise AssertionError(
+                f"{name} carries state from one run into the next, so two calls of `deapx.run` with one object "
+                "differ. Set its state up in deapx_run_start."
             )
         if trial.history("a run that maximises", sign=-1) != expected:
             raise AssertionError(
@@ -69,6 +74,31 @@ def check_controller(controller: Any, *, problem: Any = None, algorithms: Sequen
                     f"{name} does not resume: the run goes on differently from a checkpoint. Keep all state in "
                     "attributes of `self`, and tell individuals apart by individual.uid, not by id()."
                 )
+
+
+def check_move(toolbox: Toolbox, *aliases: str, steps: int = 1000, seed: int = 0) -> None:
+    """Raise an AssertionError that shows the change, unless each delta of a toolbox's moves is what `evaluate` says.
+
+    Each move, or each of those named, makes `steps` proposals. Half of the time only improvements are kept, so that
+    it meets good solutions as well as random ones.
+    """
+    moves = {name: unwrapped(tool) for name, tool in vars(toolbox).items() if isinstance(unwrapped(tool), Move)}
+    if not moves:
+        raise OptionError("The toolbox has no move. Add one: toolbox.register(name, deapx.Move(propose, apply)).")
+
+    def value_of(individual: Individual) -> float:
+        return float(toolbox.evaluate(individual)[0])
+
+    with global_generators(seed):
+        for name in [check_choice("move", alias, moves) for alias in aliases] or moves:
+            for step in range(check_count("steps", steps)):
+                if step % max(steps // 4, 1) == 0:
+                    [solution], greedy = random_individuals(toolbox, 1), step >= steps / 2
+                fault, changed = fault_of(moves[name], solution, cloner(toolbox), value_of)
+                if fault:
+                    raise AssertionError(f"The move {name} {fault}. The solution was {as_text(solution):.300}.")
+                if not greedy or (value_of(changed) - value_of(solution)) * solution.fitness.weights[0] >= 0:
+                    solution = changed
 
 
 class _Trial:

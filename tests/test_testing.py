@@ -103,8 +103,8 @@ class Hoarder(Greedy):
         return {name: 1 + self.wins[name] for name in run.operators}
 
 
-def test_state_that_outlives_a_run_is_pointed_out():
-    with pytest.warns(UserWarning, match="Hoarder carries state"):
+def test_state_that_outlives_a_run_fails():
+    with pytest.raises(AssertionError, match="Hoarder carries state"):
         deapx.testing.check_controller(Hoarder())
     with warnings.catch_warnings(action="error", category=UserWarning):
         deapx.testing.check_controller("davis")

@@ -3,7 +3,7 @@
 from tqdm import tqdm
 
 from deapx.core.hookspecs import hookimpl
-from deapx.runner.breeding import Run
+from deapx.runner.run import Run
 
 
 class ProgressBar:

@@ -2,7 +2,9 @@
 
 import math
 from bisect import bisect
-from itertools import accumulate
+from collections.abc import Iterator
+from itertools import accumulate, repeat, starmap
+from operator import mul
 from typing import Any
 
 from deapx.core.messages import suggestion
@@ -64,6 +66,11 @@ class OperatorProbabilities:
             return None
         self._draws += 1
         return bisect(self._bounds, self._random() * self._bounds[-1])
+
+    def draws(self) -> Iterator[int]:
+        """Positions without a Python call for each, for a generation in which no plugin can change the chances."""
+        uniforms = starmap(self._random, repeat(()))
+        return map(bisect, repeat(self._bounds), map(mul, uniforms, repeat(self._bounds[-1])))
 
     def count_choice(self, name: str) -> None:
         """A plugin has chosen for itself, which is a draw with probability 1."""

@@ -1,5 +1,6 @@
 """A run as plugins see it. Nothing here evaluates, breeds or draws a random number."""
 
+import math
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -9,7 +10,7 @@ from typing import Any
 
 from deap import tools
 
-from deapx.core.errors import PluginError
+from deapx.core.errors import PluginError, check_count
 from deapx.core.messages import plugin_name
 from deapx.core.probabilities import OperatorProbabilities
 from deapx.core.protocols import Algorithm, Individual, Toolbox, block_of, traits_of
@@ -21,10 +22,10 @@ class Birth:
     """A child, with the name of the operator and the parents that made it.
 
     Once it is evaluated, `improved` says whether it is strictly better than its parents' mean. A `fallback` is a copy
-    that stands in for a child over a size limit, and is never an improvement.
+    that stands in for a child over a size limit, and is never an improvement. `spent` is what it took of the budget.
     """
 
-    __slots__ = ("child", "fallback", "improved", "operator", "parents")
+    __slots__ = ("child", "fallback", "improved", "operator", "parents", "spent")
 
     def __init__(self, operator: str, parents: Sequence[Individual], child: Individual, fallback: bool = False) -> None:
         self.operator = operator
@@ -32,11 +33,21 @@ class Birth:
         self.child = child
         self.fallback = fallback
         self.improved = False
+        self.spent = 1
+
+    @property
+    def gain(self) -> float:
+        """By how much its cost is below its parents' mean, if it has `improved`, and otherwise 0."""
+        if not self.improved:
+            return 0.0
+        mean = sum(parent.fitness.wvalues[0] for parent in self.parents) / len(self.parents)
+        return max(float(self.child.fitness.wvalues[0] - mean), 0.0)
 
     def follow(self, earlier: "Birth") -> None:
         """Make this the second step of `earlier`, whose unevaluated child was varied again."""
         self.operator, self.parents = f"{earlier.operator}+{self.operator}", earlier.parents
         self.fallback &= earlier.fallback
+        self.spent += earlier.spent - 1
 
     def __repr__(self) -> str:
         return f"Birth({self.operator!r}, improved={self.improved})"
@@ -47,9 +58,9 @@ class RunState:
 
     # With slots, a misspelt `run.probabilities = ...` is an error.
     __slots__ = (
-        "_columns", "_leader", "_probabilities", "_ranked", "algorithm", "archive", "best", "births", "controller",
-        "evaluations", "generation", "logbook", "operators", "parents", "plugins", "population", "problem", "random",
-        "started", "stop_reason", "toolbox",
+        "_budget", "_columns", "_leader", "_probabilities", "_ranked", "algorithm", "archive", "best", "births",
+        "controller", "evaluations", "generation", "logbook", "operators", "parents", "plugins", "population",
+        "problem", "random", "started", "stop_reason", "toolbox",
     )  # fmt: skip
 
     def __init__(
@@ -80,6 +91,7 @@ class RunState:
         self.stop_reason: str | None = None
         self.started = time.perf_counter()
         self._probabilities = OperatorProbabilities({name: traits.weights.get(name, 1.0) for name in parents})
+        self._budget = math.inf
         self._columns: dict[str, Any] = {}
         self._leader: tuple[object, Individual] = None, None
         self._ranked: tuple[list[Individual], Any] = [], None
@@ -141,6 +153,15 @@ class RunState:
         (self.logbook[-1] if len(self.logbook) > self.generation else self._columns).update(columns)
         header = self.logbook.header
         header += [name for name in columns if name not in header and name.removeprefix("p_") not in self.parents]
+
+    @property
+    def spare_evaluations(self) -> float:
+        """How many an operator may still `charge`, beyond the one for its child."""
+        return max(self._budget - self.evaluations - 1, 0)
+
+    def charge(self, evaluations: int) -> None:
+        """Book what the operator at work has evaluated on its own."""
+        self.evaluations += check_count("What an operator charges", evaluations, 0, self.spare_evaluations)
 
     def stop(self, reason: str = "stopped") -> None:
         """End the run after this generation."""

@@ -67,11 +67,11 @@ def _climber(state: dict[str, Any]) -> dict[str, Any]:
     costs = [cost[0] if len(cost) == 1 else cost for cost in memory.get("past") or [memory["bound"]]]
     past = costs[slot:] + costs[:slot]
     if "bound" in memory:
-        name, rule = "StepCounting", {"bound": costs[0], "steps": slot}
+        name, rule = "StepCounting", {"history": history, "bound": costs[0], "steps": slot}
     elif "worst" in state:
-        name, rule = "DiversifiedLateAcceptance", {"first": past[0], "bound": max(past), "ordered": sorted(past)}
+        name, rule = "DiversifiedLateAcceptance", {"history": history, "first": past[0], "bound": max(past)}
+        rule |= {"past": deque(past), "ordered": sorted(past)}
     else:
-        name, rule = "LateAcceptance", {"bound": past[0]}
-    rule |= {"history": history} | ({"past": deque(past)} if "past" in memory else {})
+        name, rule = "LateAcceptance", {"past": deque(past, history), "bound": past[0]}
     options = {key: value for key, value in state.items() if key not in ("steps", "past", "bound", "worst")}
     return options | {"rule": {"object": [name, Codec([]).encode(rule)]}}

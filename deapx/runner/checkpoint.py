@@ -17,7 +17,7 @@ from deapx.persistence.changes import changes, this_release
 from deapx.persistence.checkpoint_file import read_checkpoint, refusal, write_checkpoint
 from deapx.persistence.files import user_path
 from deapx.persistence.identity import Description, describe, digest
-from deapx.runner.breeding import Run
+from deapx.runner.run import Run
 from deapx.runner.snapshot import Snapshots
 
 _PERIOD = 1.0

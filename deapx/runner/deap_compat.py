@@ -8,11 +8,11 @@ from deapx.core.errors import OptionError, check_count
 from deapx.core.protocols import Individual, Toolbox
 from deapx.core.randomness import global_generators
 from deapx.core.registry import default_registry
-from deapx.runner.breeding import Run
 from deapx.runner.checkpoint import Checkpoint
 from deapx.runner.limits import Limits
 from deapx.runner.loop import Loop
 from deapx.runner.operators import variations
+from deapx.runner.run import Run
 from deapx.runner.start import plugin_list
 
 

@@ -1,10 +1,13 @@
 """What is recorded after each generation: the logbook's row, the hall of fame and the archive."""
 
 from collections import Counter
+from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any
 
 from deapx.core.protocols import Individual
-from deapx.runner.breeding import Run
+from deapx.core.run import Birth
+from deapx.runner.run import Run
 
 COLUMNS = ["gen", "nevals", "evaluations", "best", "size"]
 
@@ -17,8 +20,8 @@ def record_generation(run: Run, stats: Any) -> None:
         "best": run.best.fitness.values[0],
         "size": sum(map(run.size, run.population)) / len(run.population),
     }
-    uses = _per_operator([birth.operator for birth in run.births])
-    successes = _per_operator([birth.operator for birth in run.births if birth.improved])
+    uses = _per_operator(run.births)
+    successes = _per_operator(filter(attrgetter("improved"), run.births))
     for name, probability in run._probabilities.used().items():
         row |= {f"p_{name}": probability, f"uses_{name}": uses[name], f"successes_{name}": successes[name]}
     # A logbook copies what it is given into every chapter, so it is given only what DEAP would give it.
@@ -42,10 +45,10 @@ def update_archive(run: Run, newcomers: list[Individual]) -> None:
             run.archive[size] = individual
 
 
-def _per_operator(names: list[str]) -> Counter[str]:
+def _per_operator(births: Iterable[Birth]) -> Counter[str]:
     """A child of "mate+mutate" counts for both."""
     counts: Counter[str] = Counter()
-    for combination, count in Counter(names).items():
+    for combination, count in Counter(map(attrgetter("operator"), births)).items():
         for name in combination.split("+"):
             counts[name] += count
     return counts

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from deapx.core.errors import PluginError, is_interrupt
-from deapx.core.protocols import traits_of
+from deapx.core.protocols import block_of, traits_of
 from deapx.core.randomness import setting
 from deapx.core.run import CURRENT
-from deapx.runner.breeding import Run
 from deapx.runner.checkpoint import Checkpoint
+from deapx.runner.deltas import verified
 from deapx.runner.limits import BudgetSpent
 from deapx.runner.logbook import record_generation, update_archive, update_hall_of_fame
 from deapx.runner.result import Result
+from deapx.runner.run import Run
 
 _YOUNG_OBJECTS = 50_000
 
@@ -60,6 +61,8 @@ class Loop:
             whole = self._generation()
         if whole and self.checkpoint:
             self.checkpoint.keep(last=True)
+        if block_of(run.algorithm) and run.key == run.cost and any(each.move for each in run._variations):
+            run.best = verified(run, run.best)
         run.stop(reason)
 
     def _generation(self) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from deapx.core.errors import OptionError, check_count
 from deapx.core.messages import suggestion
+from deapx.core.moves import Move
 from deapx.core.protocols import PluginTraits, Toolbox, traits_of
 from deapx.core.signatures import required_arguments
 from deapx.encodings.base import Operator
@@ -22,6 +23,8 @@ def variations(
     known = (traits := traits_of(toolbox)).parents
     if operators is None:
         operators = [name for name in traits.operators if hasattr(toolbox, name)]
+        if traits.representation is None:
+            operators += [name for name, tool in vars(toolbox).items() if isinstance(unwrapped(tool), Move)]
         if only_mutations:
             operators = [*(traits.mutations or (name for name in operators if name != "mate"))]
             if controller is not None and len(operators) < 2:  # give it something to choose from
@@ -53,6 +56,8 @@ def _parents(toolbox: Toolbox, name: str) -> int:
     function = getattr(toolbox, name)
     if isinstance(operator := unwrapped(function), Operator):
         return operator.parents
+    if isinstance(operator, Move):
+        return 1
     if name in ("mate", "mutate"):
         return 2 if name == "mate" else 1
     needed = required_arguments(function)

@@ -10,7 +10,7 @@ from deapx.core.messages import counted, printable
 from deapx.encodings.base import as_text
 from deapx.models.front import Front
 from deapx.models.model import SymbolicModel
-from deapx.runner.breeding import Run
+from deapx.runner.run import Run
 
 
 class Result:

@@ -12,8 +12,8 @@ from deapx.core.messages import plugin_name
 from deapx.core.protocols import traits_of
 from deapx.core.randomness import GLOBAL
 from deapx.persistence.codec import Codec, set_state, state_of
-from deapx.runner.breeding import Run
 from deapx.runner.numbering import SPARE_UID, UID
+from deapx.runner.run import Run
 
 
 class Snapshots:

@@ -14,7 +14,6 @@ from deapx.core.protocols import Individual, block_of
 from deapx.core.registry import default_registry
 from deapx.encodings.base import as_text
 from deapx.engine.threads import using_threads
-from deapx.runner.breeding import Run
 from deapx.runner.checkpoint import Checkpoint
 from deapx.runner.initial import given_individual
 from deapx.runner.limits import Limits
@@ -22,6 +21,7 @@ from deapx.runner.logbook import COLUMNS
 from deapx.runner.loop import Loop
 from deapx.runner.operators import variations
 from deapx.runner.result import Result
+from deapx.runner.run import Run
 
 
 def run(

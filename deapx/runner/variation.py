@@ -7,10 +7,12 @@ from typing import Any
 
 from deapx.core.errors import OptionError
 from deapx.core.messages import counted
+from deapx.core.moves import Move
 from deapx.core.protocols import Individual, Toolbox
 from deapx.core.run import Birth
 from deapx.encodings.base import Operator, clone, same_genes
 from deapx.engine.scorer import unwrapped
+from deapx.runner.cloning import cloner
 
 
 class Variation:
@@ -22,15 +24,20 @@ class Variation:
 
     def __init__(self, toolbox: Toolbox, name: str, parents: int) -> None:
         self.name, self.parents = name, parents
-        self.function, self.clone = getattr(toolbox, name), toolbox.clone
+        self.function, self.clone = getattr(toolbox, name), cloner(toolbox)
         operator = unwrapped(self.function)
         plain = (
             isinstance(operator, Operator)
             and operator.parents == parents <= 2
-            and unwrapped(self.clone) in (clone, copy.deepcopy)
+            and unwrapped(toolbox.clone) in (clone, copy.deepcopy)
         )
         self.direct: Any = operator if plain else None
         self.makes = operator.makes if plain else None
+        self.move: Any = operator if isinstance(operator, Move) and parents == 1 else None
+
+    def current(self, toolbox: Toolbox) -> "Variation":
+        """A plugin may have registered another operator under this name."""
+        return self if getattr(toolbox, self.name) is self.function else Variation(toolbox, self.name, self.parents)
 
     def birth(self, parents: Sequence[Individual]) -> Birth:
         """The first child, without a fitness."""

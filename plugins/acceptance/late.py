@@ -10,13 +10,11 @@ class LateAcceptance:
     """
 
     def __init__(self, history: int, first: Cost) -> None:
-        self.history, self.past, self.bound = history, deque([first]), first
+        self.past, self.bound = deque([first], history), first
 
     def accepts(self, candidate: Cost, current: Cost) -> bool:
         accepted: bool = candidate <= self.bound or candidate <= current
         past = self.past
         past.append(candidate if accepted else current)
-        while len(past) > self.history:
-            past.popleft()
         self.bound = past[0]
         return accepted

@@ -35,12 +35,10 @@ class HillClimber:
         run.population = [solution]
 
     def step(self, run: deapx.Run) -> None:
-        [solution], rule, key = run.population, self.rule, run.key
-        cost = key(solution)  # Cs = C(s)
-        for _ in range(self.block):  # for I in range(n)
-            candidate = run.neighbour(solution, rule.bound)  # s_ = mutate(s); the run keeps the best ever
-            new_cost = key(candidate)  # Cs_ = C(s_)
-            if rule.accepts(new_cost, cost):  # if Cs_ <= f[v] or Cs_ <= Cs; then f[v] = Cs
-                solution, cost = candidate, new_cost  # s = s_; Cs = Cs_
-                run.population = [solution]
+        rule = self.rule
+        with run.walk(run.population[0]) as walk:
+            # for I in range(n): s_ = mutate(s); Cs_ = C(s_). The run keeps the best ever.
+            for cost in walk.proposals(self.block, limit=lambda: rule.bound):
+                if rule.accepts(cost, walk.cost):  # if Cs_ <= f[v] or Cs_ <= Cs; then f[v] = Cs
+                    walk.accept()  # s = s_; Cs = Cs_
         run.population = run.pruned(run.population)

@@ -1,4 +1,4 @@
-"""`Run`: what an algorithm asks for individuals, parents and children. It keeps the budget and fires their hooks."""
+"""What an algorithm asks for individuals, parents and children. It keeps the budget and fires their hooks."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,6 +12,7 @@ from deapx.core.protocols import Algorithm, Individual, PluginTraits, Toolbox, t
 from deapx.core.ranking import OwnOrder, fittest, has_own_order, ranks
 from deapx.core.run import Birth, RunState
 from deapx.encodings.selection import select_tournament, tournaments
+from deapx.runner.cloning import cloner
 from deapx.runner.evaluation import Evaluation
 from deapx.runner.initial import random_individuals
 from deapx.runner.limits import BudgetSpent, Limits
@@ -22,12 +23,10 @@ INF = math.inf
 _NO_MATES: Iterator[Individual] = iter(())
 
 
-class Run(RunState):
-    """A search in progress. Plugins read and steer it, and its algorithm also breeds through it."""
-
+class Breeder(RunState):
     __slots__ = (
-        "_budget", "_choose", "_evaluation", "_hooks", "_initial", "_may_give_up", "_newcomers", "_next_uid",
-        "_one_by_one", "_own_order", "_report", "_uid", "_variations", "_waiting", "key", "limits",
+        "_choose", "_clone", "_evaluation", "_hooks", "_initial", "_may_give_up", "_newcomers",
+        "_next_uid", "_one_by_one", "_own_order", "_report", "_uid", "_variations", "_waiting", "key", "limits",
     )  # fmt: skip
 
     def __init__(
@@ -46,6 +45,7 @@ class Run(RunState):
         """What algorithms compare by: `cost`, or `costs` for several objectives, or else a fitness's own order."""
         self._variations, self._initial, self._evaluation = list(variations), initial, Evaluation(toolbox)
         self._uid, self._next_uid, self._own_order = UID, 0, False
+        self._clone = cloner(toolbox)
         self._waiting: list[Birth] = []
         self._newcomers: list[Individual] | None = None
 
@@ -94,7 +94,7 @@ class Run(RunState):
         if self.evaluations >= self._budget:
             self.evaluate()
             raise BudgetSpent
-        birth = self._vary(parent, mates)
+        birth = self._vary(self._operator_for(parent), parent, mates)
         if self._one_by_one:
             self._evaluate_child(birth, INF)
         else:
@@ -109,15 +109,14 @@ class Run(RunState):
         """
         if self.evaluations >= self._budget:
             raise BudgetSpent
-        birth = self._vary(parent, _NO_MATES)
-        # A child between the limit and its parent would still count as a success, or even be the best ever.
-        cost = -parent.fitness.wvalues[0]
-        self._evaluate_child(birth, INF if not self._may_give_up else limit if limit > cost else cost)
-        return birth.child
+        return self._neighbour(self._operator_for(parent), parent, limit)
 
     def apply(self, operator: str, parents: Sequence[Individual]) -> list[Birth]:
         """Apply an operator, for one birth in place of each parent. They count only once given to `evaluate`."""
-        return self._variations[self.operators.index(operator)].births(parents)
+        before = self.evaluations
+        births = self._variations[self.operators.index(operator)].births(parents)
+        births[0].spent += self.evaluations - before
+        return births
 
     def evaluate(self, individuals: Iterable[Individual] = (), births: Iterable[Birth] = ()) -> None:
         """Give a fitness to all children bred so far, to these births, and to those individuals that have none."""
@@ -162,6 +161,7 @@ class Run(RunState):
         self._newcomers, self._may_give_up = [], False
 
     def _new_generation(self) -> None:
+        self._variations = [variation.current(self.toolbox) for variation in self._variations]
         self.births, self._leader = [], (None, None)
         self._newcomers = None if self._newcomers is None else []
         self._probabilities.new_generation()
@@ -174,6 +174,10 @@ class Run(RunState):
             self.key, self._may_give_up = lambda individual: OwnOrder(individual.fitness), False
         elif len(example.fitness.weights) > 1:
             self.key, self._may_give_up = self.costs, False
+
+    def _value_of(self, individual: Individual) -> float:
+        """The first objective, by an evaluation that is only a check and so does not count."""
+        return float(next(self._evaluation.each([self._clone(individual)])).fitness.values[0])
 
     def _tournament_size(self) -> int | None:
         """None if the toolbox selects in a way of its own."""
@@ -195,20 +199,31 @@ class Run(RunState):
             held.update(self._probabilities.shown)
             self._probabilities.shown = held
 
-    def _vary(self, parent: Individual, mates: Iterator[Individual]) -> Birth:
+    def _operator_for(self, parent: Individual) -> int:
+        """Its position among the run's operators."""
         if self._choose and (name := self._choose(self, parent)) is not None:
-            position: int | None = self._chosen(name)
-        else:
-            position = self._probabilities.draw()
-        while position is None:
+            return self._chosen(name)
+        while (position := self._probabilities.draw()) is None:
             self._adopt_edits()
-            position = self._probabilities.draw()
-        variation = self._variations[position]
+        return position
+
+    def _vary(self, position: int, parent: Individual, mates: Iterator[Individual]) -> Birth:
+        variation, before = self._variations[position], self.evaluations
         if variation.parents == 1:
-            return variation.birth((parent,))
-        if variation.parents == 2:
-            return variation.birth((parent, next(mates)))
-        return variation.birth((parent, *islice(mates, variation.parents - 1)))
+            birth = variation.birth((parent,))
+        elif variation.parents == 2:
+            birth = variation.birth((parent, next(mates)))
+        else:
+            birth = variation.birth((parent, *islice(mates, variation.parents - 1)))
+        birth.spent = 1 + self.evaluations - before
+        return birth
+
+    def _neighbour(self, position: int, parent: Individual, limit: float) -> Individual:
+        birth = self._vary(position, parent, _NO_MATES)
+        # A child between the limit and its parent would still count as a success, or even be the best ever.
+        cost = -parent.fitness.wvalues[0]
+        self._evaluate_child(birth, INF if not self._may_give_up else limit if limit > cost else cost)
+        return birth.child
 
     def _chosen(self, name: Any) -> int:
         if not isinstance(name, str) or name not in self.parents:

@@ -1,0 +1,36 @@
+"""`copy.deepcopy` for DEAP's usual individuals, without a call for each gene."""
+
+import copy
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from deapx.core.protocols import Individual, Toolbox
+from deapx.engine.scorer import unwrapped
+
+_IMMUTABLE = {bool, int, float, str, type(None)}
+_OWN_COPYING = ("__deepcopy__", "__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__new__", "append")
+
+
+def cloner(toolbox: Toolbox) -> Callable[[Individual], Individual]:
+    """What gives the same as the toolbox's `clone`."""
+    clone: Callable[[Individual], Individual] = toolbox.clone
+    return _deepcopy if unwrapped(clone) is copy.deepcopy else clone
+
+
+def _deepcopy(individual: Individual) -> Individual:
+    kind: Any = type(individual)
+    if not _is_plain_list(kind) or not _IMMUTABLE.issuperset(map(type, individual)):
+        return copy.deepcopy(individual)
+    duplicate = list.__new__(kind)
+    list.extend(duplicate, individual)
+    memo = {id(individual): duplicate}
+    for name, value in vars(individual).items():
+        vars(duplicate)[name] = value if type(value) in _IMMUTABLE else copy.deepcopy(value, memo)
+    return duplicate
+
+
+@functools.lru_cache(maxsize=64)
+def _is_plain_list(kind: type) -> bool:
+    copies_as_a_list = all(getattr(kind, name, None) is getattr(list, name, None) for name in _OWN_COPYING)
+    return issubclass(kind, list) and kind is not list and copies_as_a_list and not hasattr(kind, "__slots__")
