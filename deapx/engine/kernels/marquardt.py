@@ -15,11 +15,11 @@ from deapx.engine.kernels.gram_schmidt import dot, project_out, regress_rows
 from deapx.engine.kernels.moments import back_substitute, factorise
 from deapx.engine.layout import LEAST_NOVELTY, NUDGE
 
-BEST, TRIAL, NUDGED = range(3)  # the rows of `points`
-ERROR, DAMPING, STEPS_LEFT, STEPS_TAKEN = range(4)  # the cells of `state`
+SCALE, BEST, TRIAL, NUDGED = range(4)  # the rows of `points`
+ERROR, DAMPING, GROWTH, STEPS_LEFT, STEPS_TAKEN = range(5)  # the cells of `state`
 _ROUNDING = 4e-30  # of an output's sum of squares: a nudge that does less has no effect
 _EXACT = 1e-24  # of the targets' sum of squares
-_BOLD_STEPS = 5  # a short fit cannot afford to feel its way to the right damping
+_BOLD_STEPS = 15  # a short fit cannot afford to feel its way to the right damping
 
 
 @helper
@@ -84,7 +84,7 @@ def step(
 
     `targets` are the weighted residuals of a fit by the orthonormal `basis`. Without one, programs are simply added.
     """
-    free, bold = len(owners), state[STEPS_TAKEN] <= _BOLD_STEPS
+    free, bold = len(owners), state[STEPS_TAKEN] + state[STEPS_LEFT] <= _BOLD_STEPS
     fresh, factor = np.zeros((free + 1, free + 1)), np.empty((free + 1, free + 1))
     error, exact = _linearise(outputs, owners, root_weights, basis, targets, fresh), 0.0
     for t in range(len(targets)):
@@ -92,19 +92,23 @@ def step(
     if error < state[ERROR]:
         if state[STEPS_TAKEN]:
             state[STEPS_LEFT] += exact < error < state[ERROR] / 2  # closing in on an exact law: go all the way
-            state[DAMPING] /= 30 if bold else 5
-        state[ERROR] = error
+            state[DAMPING] /= 30 if bold else 3
+        state[ERROR], state[GROWTH] = error, 2.0
         for p in range(free):
             points[BEST, p] = points[TRIAL, p]
             for q in range(free + 1):
                 normal[q, p] = fresh[q, p]
     else:
-        state[DAMPING] = max(30 * state[DAMPING], 0.03) if bold else max(4 * state[DAMPING], 1e-12)
+        state[DAMPING] = max(30 * state[DAMPING], 0.03) if bold else max(state[GROWTH] * state[DAMPING], 1e-15)
+        state[GROWTH] *= 2
     error, gain = state[ERROR], 0.0
     for p in range(free):
         for q in range(free + 1):
             fresh[q, p] = normal[q, p]
-        fresh[p, p] += state[DAMPING] * normal[p, p] + 1e-14 * NUDGE * NUDGE * error
+        # A long fit damps a number by the most effect that it ever had (Moré), or it could run off to where it has none.
+        size = abs(points[BEST, p]) if points[BEST, p] else 1.0
+        points[SCALE, p] = max(math.sqrt(normal[p, p]) / size, 0.0 if bold else points[SCALE, p])
+        fresh[p, p] += state[DAMPING] * (points[SCALE, p] * size) ** 2 + 1e-14 * NUDGE * NUDGE * error
     factorise(fresh, free + 1, 0.0, factor)
     for p in range(free):
         gain += factor[free, p] * factor[free, p]
