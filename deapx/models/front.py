@@ -18,16 +18,15 @@ class Front(list[SymbolicModel]):
         """The chosen model, and those of other sizes that are more accurate than all that are shorter."""
         front, record = cls(), -math.inf
         models = [chosen, *(model for model in others if model.size != chosen.size)]
-        rated = [(model, model.standalone().train) for model in models]
-        for model, goodness in sorted(rated, key=lambda pair: (pair[0].size, -pair[1])):
-            if model is chosen or goodness > record + 1e-6:
+        for model in sorted(models, key=lambda each: (each.size, -each.goodness)):
+            if model is chosen or model.goodness > record + 1e-6:
                 front.append(model)
-                record = max(record, goodness)
+                record = max(record, model.goodness)
         return front
 
     def _rows(self) -> list[tuple[str, str, str]]:
         header = "size", "accuracy" if self and self[0].classes else "R²", "formula"
-        return [header, *((str(each.size), f"{each.standalone().train:z.6f}", _summary(each)) for each in self)]
+        return [header, *((str(each.size), f"{each.goodness:z.6f}", _summary(each)) for each in self)]
 
     def __repr__(self) -> str:
         return "\n".join(wrapped(f"{size:>4}  {score:<9}  {text}", 17) for size, score, text in self._rows())

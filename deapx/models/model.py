@@ -92,6 +92,13 @@ class SymbolicModel(Model):
         """The inputs that the formulas use."""
         return [self.schema.names[column] for column in self._used()]
 
+    @cached_property
+    def goodness(self) -> float:
+        """R² or accuracy on the training rows, whatever the problem's metric."""
+        if self.problem is None:
+            return self.train
+        return float(self.problem.goodness(self.problem.train, self.predictor(self.problem.train.X)))
+
     def _used(self) -> list[int]:
         return self.formulas.used(len(self.schema.names))
 
@@ -170,14 +177,14 @@ class SymbolicModel(Model):
             return self
         formulas = dataclasses.replace(self.formulas, final=True)
         model = type(self)(formulas, dataclasses.replace(self.schema, source=self.columns))
-        model.train = self.problem.goodness(self.problem.train, self.predictor(self.problem.train.X))
+        model.train = self.goodness
         return model
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON."""
         from deapx.models import file
 
-        file.write(path, self._portable(), self.schema, self.standalone().train)
+        file.write(path, self._portable(), self.schema, self.goodness)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -197,13 +204,11 @@ class SymbolicModel(Model):
         return self.formulas
 
     def _identity(self) -> tuple[Any, ...]:
-        return self.formulas.programs, self.formulas.rule, [*self.formulas.arguments], self.target, self.classes
+        formulas = self.formulas
+        return formulas.programs, formulas.rule, [*formulas.arguments], self.target, self.classes, self.columns
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, SymbolicModel) and (self._identity(), self.columns) == (
-            other._identity(),
-            other.columns,
-        )
+        return isinstance(other, SymbolicModel) and self._identity() == other._identity()
 
     def __hash__(self) -> int:
         return hash(tuple(self.formulas.programs))

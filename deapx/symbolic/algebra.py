@@ -54,8 +54,12 @@ _LARGEST_SHIFT = 20  # exp(x − 2000) must not become exp(−2000) × exp(x)
 
 
 def simplified(program: bytes) -> bytes:
-    """The normal form as a program, unless that is longer."""
-    return min(encode(decode(program)), program, key=len)
+    """The shortest of the normal form, the same with a common scale taken out, and the program as it is."""
+    form = decode(program)
+    offset, terms = summands(form)
+    scale = max(sizes := [abs(weight) for _, weight in terms], key=sizes.count, default=1.0)
+    scaled = Sum(offset, ((_divided(Sum(0.0, terms), scale), scale),))
+    return min(encode(form), *[encode(scaled)] * (len(terms) > 2), program, key=len)
 
 
 def column(number: int) -> Atom:

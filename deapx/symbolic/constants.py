@@ -107,7 +107,7 @@ class ConstantFitter:
         points = np.array([[0.0] * len(values), values, values, [value + NUDGE * (value or 1.0) for value in values]])
         owners, normal = np.array(template.owners, np.int64), np.zeros((len(values) + 1, len(values)))
         outputs = np.empty((len(template.sources) + len(values), self.table.width))
-        state = np.array([math.inf, _FIRST_DAMPING, 2.0, steps, 0])
+        state = np.array([math.inf, _FIRST_DAMPING, 2.0, min(steps, budget), 0])
         settings = owners, self.root_weights, base.basis, base.residuals, float(tolerance), float(target_error)
         for _ in range(budget):
             self.table.write_outputs(template.with_nudges(*points[marquardt.TRIAL :].tolist()), outputs)

@@ -18,7 +18,7 @@ from deapx.symbolic.constants import ConstantFitter, Template
 from deapx.symbolic.linear import LinearFit
 
 SCREENED_ROWS, STARTS, ROUNDS, SURVIVORS = 256, 192, 3, 6
-FITTED, STEPS, FLATTEST = 3, 60, 1e-3
+FITTED, STEPS, FLATTEST = 3, 100, 1e-3
 _STEP, _NO_EFFECT = 1e-5, 1e-7
 
 

@@ -25,7 +25,7 @@ MAX_INPUTS = 20
 class Boolean(DataProblem):
     """Find a circuit that gives y for each row of 0s and 1s in X. The score is the number of cases it gets right."""
 
-    rule = "truth"
+    decision_rule = "truth"
 
     def __init__(
         self,

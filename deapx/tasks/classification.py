@@ -24,7 +24,7 @@ class Classification(DataProblem):
     One program is fitted by RMSE to the two sorted labels as 0 and 1, and predicts the second from 0.5 up.
     """
 
-    task, metric, rule = "classification", "accuracy", "threshold"
+    task, metric, decision_rule = "classification", "accuracy", "threshold"
 
     def __init__(
         self,

@@ -117,7 +117,7 @@ class DataProblem(Problem):
 
     task: str | None = None
     """Regression or classification, if it is one of them."""
-    rule: str | None = None
+    decision_rule: str | None = None
     """How the output of one program gives a class."""
     scoring: GuidedEncoding | None = None
     """Set to `Terms()`, it scores the programs of any encoding as the estimators do."""
@@ -172,7 +172,7 @@ class DataProblem(Problem):
     def model(self, language: Language, objective: Any, program: Any) -> Model:
         if (fitted := objective.fitted(program)) is None:
             return Model(self, "(invalid)")
-        formulas = fitted if isinstance(fitted, Formulas) else Formulas([fitted], rule=self.rule)
+        formulas = fitted if isinstance(fitted, Formulas) else Formulas([fitted], rule=self.decision_rule)
         return SymbolicModel(dataclasses.replace(formulas, foreign=language.foreign), self.schema, self)
 
     def ranges(self) -> dict[str, int]:

@@ -110,3 +110,13 @@ def test_a_small_run_prints_its_formula_without_the_heavy_libraries():
     code = "import sys, deapx; print(deapx.run('quartic', evaluations=500)); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"pandas", "sympy", "scipy.optimize", "sklearn", "deapx.encodings.terms.moves"}.isdisjoint(loaded)
+
+
+def test_a_problem_of_ones_own_may_make_a_plain_model():
+    class Doubled(deapx.Regression):
+        def model(self, language, objective, program):
+            return deapx.Model(self, "twice the first column", lambda X: 2 * X[:, 0])
+
+    result = deapx.run(Doubled(X, 2 * X.a, test=(X, 2 * X.a + 1)), evaluations=5)
+    assert (result.formula, result.train, result.test) == ("twice the first column", 0, pytest.approx(1))
+    assert result.predict(X[["c", "b", "a"]]).tolist() == (2 * X.a).tolist()

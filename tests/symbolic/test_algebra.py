@@ -78,6 +78,7 @@ def test_protected_functions_keep_their_value_at_zero(program):
         ("pdiv(a*b, b)", "pdiv(a*b, b)"),
         ("pdiv(a - b, a - b) + pdiv(c, b - b) + rlog(a - a)", "2"),
         ("aq(a, b) + aq(a, b) - nand(a, b)", "2*aq(a, b) - nand_(a, b)"),
+        ("7 + 0.3*(a + b + c + 2*a*b)", "0.3*(a + b + c + 2*a*b) + 7"),
         ("c[0]*a + a*c[0]", "2*a*c[0]"),
     ],
 )

@@ -105,7 +105,7 @@ def step(
     for p in range(free):
         for q in range(free + 1):
             fresh[q, p] = normal[q, p]
-        # A long fit damps a number by the most effect that it ever had (Moré), or it could run off to where it has none.
+        # A long fit damps a number by the most effect that it ever had (Moré), lest it run off to where it has none.
         size = abs(points[BEST, p]) if points[BEST, p] else 1.0
         points[SCALE, p] = max(math.sqrt(normal[p, p]) / size, 0.0 if bold else points[SCALE, p])
         fresh[p, p] += state[DAMPING] * (points[SCALE, p] * size) ** 2 + 1e-14 * NUDGE * NUDGE * error
