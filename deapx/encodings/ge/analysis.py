@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable, Iterable, Iterator
 
 from deapx.core.errors import GrammarError
-from deapx.encodings.ge.bnf import Alternative, Rule
+from deapx.encodings.ge.bnf import BLANKS, Alternative, Rule
 
 _HUGE = 2**40
 """Sizes can double with every rule. They stop here, far past every limit."""
@@ -120,8 +120,10 @@ class Analysis:
             seen.add(number)
             first = self.rules[number].alternatives[0]
             number = next(needed for needed in references(first) if needed not in self.heights)
-        name, line, _ = self.rules[number]
-        return GrammarError(f"Line {line}: <{name}> can never finish. Give it an alternative that ends the recursion.")
+        blank = [rule for at, rule in enumerate(self.rules) if rule.has_blank and at not in self.heights]
+        name, line, *_ = blank[0] if blank else self.rules[number]
+        mend = "Give it an alternative that ends the recursion." + f" {BLANKS}" * bool(blank)
+        return GrammarError(f"Line {line}: <{name}> can never finish. {mend}")
 
 
 def _cost(combine: Callable[[Iterable[int]], int], costs: dict[int, int], needs: Iterable[int]) -> int:

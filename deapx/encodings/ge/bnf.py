@@ -3,11 +3,13 @@
 import codecs
 import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from deapx.core.errors import GrammarError
 from deapx.core.messages import suggestion
+from deapx.encodings.ge.dialects import Body, refuse_dialects
+from deapx.encodings.ge.tokens import Token, stripped, tokenise
 
 MAX_CHARACTERS = 5_000_000
 MAX_TOKENS = 1_500_000
@@ -22,26 +24,18 @@ class Rule(NamedTuple):
     name: str
     line: int
     alternatives: list[Alternative]
+    has_blank: bool
+    """Whether a blank alternative was dropped."""
 
 
-class _Token(NamedTuple):
-    kind: str
-    text: str
-    line: int
-
-
-_TOKEN = re.compile(
-    r"""<(?P<head>[^<>|\s]++)>\s*+::= | <(?P<reference>[^<>|\s]++)> | (?P<bar>\|) | (?P<comment>\#.*)
-    | (?P<quoted>'[^'\n]*+'|"[^"\n]*+") | (?P<unclosed>['"]) | (?P<newline>\n\s*+)
-    | (?P<plain>.(?:[^<|\#'"\n]++|<(?![^<>|\s]++>))*+)""",
-    re.VERBOSE,
-)
 _ESCAPE = re.compile(
     r"""\\(?:[\\'"abfnrtv]|[0-3][0-7]{2}|[0-7]{1,2}"""
     r"|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[-A-Za-z0-9 ]{1,99}\})"
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _RANGE = "GE_RANGE:"
+_HEADS = "EBNF's bare names and comments, and names with spaces, are not read."
+BLANKS = 'A blank alternative is empty text in PODI, alogos and SGE, but is dropped here: write "" for empty text.'
 
 
 def read_rules(text: str, ranges: Mapping[str, int]) -> list[Rule]:
@@ -49,78 +43,68 @@ def read_rules(text: str, ranges: Mapping[str, int]) -> list[Rule]:
     if len(text) > MAX_CHARACTERS:
         raise GrammarError(f"The grammar has more than {MAX_CHARACTERS:,} characters, which is the limit.")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    tokens = list(itertools.islice(_tokens(text), MAX_TOKENS + 1))
+    tokens = list(itertools.islice(tokenise(text), MAX_TOKENS + 1))
     if len(tokens) > MAX_TOKENS:
         raise GrammarError(f"The grammar has more than {MAX_TOKENS:,} names, bars and pieces of text, the limit.")
-    rules, numbers = _heads(tokens)
-    current, total = -1, 0
-    body: list[_Token] = []
-    for token in [*tokens, _Token("bar", "", 0)]:
-        if token.kind not in ("head", "bar"):
-            body.append(token)
-            continue
-        body = _stripped(body)
-        if current < 0 and (body or token.kind == "bar"):
-            line = (body[0] if body else token).line
-            raise GrammarError(f"Line {line}: text before the first rule. Start it with '#' or with '<name> ::='.")
-        if body:
+    heads = _heads(tokens)
+    numbers = {name: number for number, name in enumerate(heads)}
+    written = _bodies(tokens)
+    bodies = {name: list(filter(None, alternatives)) for name, alternatives in written.items()}
+    refuse_dialects(bodies)
+    rules, total = [], 0
+    for name, line in heads.items():
+        alternatives: list[Alternative] = []
+        for body in bodies[name]:
             count = _range(body, ranges)
             total += 1 if count is None else count
             if total > MAX_ALTERNATIVES:
                 raise GrammarError(f"Line {body[0].line}: more than {MAX_ALTERNATIVES:,} alternatives, the limit.")
-            new = [_alternative(body, numbers)] if count is None else [(str(number),) for number in range(count)]
-            rules[current].alternatives.extend(new)
-        body, current = [], current + (token.kind == "head")
-    for rule in rules:
-        if not rule.alternatives:
-            raise GrammarError(f'Line {rule.line}: <{rule.name}> has no alternatives. Write "" for empty text.')
+            alternatives += [_alternative(body, numbers)] if count is None else [(str(n),) for n in range(count)]
+        if not alternatives:
+            raise GrammarError(f"Line {line}: <{name}> has no alternatives. {BLANKS}")
+        rules.append(Rule(name, line, alternatives, len(bodies[name]) < len(written[name])))
     return rules
 
 
-def _tokens(text: str) -> Iterator[_Token]:
-    line = 1
-    for match in _TOKEN.finditer(text):
-        kind = str(match.lastgroup)
-        if kind == "unclosed":
-            other = "'\"'" if match[0] == '"' else '"\'"'
-            raise GrammarError(f"Line {line}: the quote {match[0]} is never closed. Write {other} for the character.")
-        breaks = match[0].count("\n")
-        if kind != "comment":
-            yield _Token(kind, "\n" * breaks if kind == "newline" else match[kind], line)
-        line += breaks
-
-
-def _heads(tokens: list[_Token]) -> tuple[list[Rule], dict[str, int]]:
-    rules: list[Rule] = []
-    numbers: dict[str, int] = {}
+def _heads(tokens: list[Token]) -> dict[str, int]:
+    """The line of each rule."""
+    lines: dict[str, int] = {}
     for kind, name, line in tokens:
         if kind != "head":
             continue
-        if name in numbers:
-            first = rules[numbers[name]].line
-            raise GrammarError(f"Line {line}: <{name}> is already defined on line {first}. Join the two with '|'.")
-        if len(rules) == MAX_RULES:
+        if name in lines:
+            raise GrammarError(
+                f"Line {line}: <{name}> is already defined on line {lines[name]}. "
+                "Unlike in alogos, GEVA and libGE, a rule is written once: join the two with '|'."
+            )
+        if len(lines) == MAX_RULES:
             raise GrammarError(f"Line {line}: more than {MAX_RULES:,} rules, the limit.")
-        numbers[name] = len(rules)
-        rules.append(Rule(name, line, []))
-    if not rules:
-        raise GrammarError("The grammar has no rule. A rule looks like: <e> ::= <e>+<e> | x0")
-    return rules, numbers
+        lines[name] = line
+    if not lines:
+        raise GrammarError(f"The grammar has no rule. A rule looks like: <e> ::= <e>+<e> | x0. {_HEADS}")
+    return lines
 
 
-def _stripped(body: list[_Token]) -> list[_Token]:
-    """Without the unquoted white space at both ends and round line breaks."""
-    solid = [at for at, token in enumerate(body) if token.kind not in ("plain", "newline") or token.text.strip()]
-    body = body[solid[0] : solid[-1] + 1] if solid else []
-    for at, token in enumerate(body):
-        if token.kind == "plain":
-            text = token.text.lstrip() if at == 0 or body[at - 1].kind == "newline" else token.text
-            text = text.rstrip() if at == len(body) - 1 or body[at + 1].kind == "newline" else text
-            body[at] = _Token("plain", text, token.line)
-    return body
+def _bodies(tokens: list[Token]) -> dict[str, list[Body]]:
+    """The alternatives of each rule, blank ones included."""
+    bodies: dict[str, list[Body]] = {}
+    preamble: list[Body] = [[]]
+    current = preamble
+    for token in tokens:
+        if token.kind == "head":
+            current = bodies[token.text] = [[]]
+        elif token.kind == "bar" and current is not preamble:
+            current.append([])
+        else:
+            current[-1].append(token)
+    for token in stripped(preamble[0]):
+        raise GrammarError(
+            f"Line {token.line}: text before the first rule. Start it with '#' or with '<name> ::='. {_HEADS}"
+        )
+    return {name: list(map(stripped, alternatives)) for name, alternatives in bodies.items()}
 
 
-def _range(body: list[_Token], ranges: Mapping[str, int]) -> int | None:
+def _range(body: Body, ranges: Mapping[str, int]) -> int | None:
     """n, if the alternative is GE_RANGE:n."""
     kind, text, line = body[0]
     if kind != "plain" or not text.startswith(_RANGE):
@@ -137,7 +121,7 @@ def _range(body: list[_Token], ranges: Mapping[str, int]) -> int | None:
     return ranges[bound]
 
 
-def _alternative(body: list[_Token], numbers: dict[str, int]) -> Alternative:
+def _alternative(body: Body, numbers: dict[str, int]) -> Alternative:
     pieces: list[str | int] = []
     texts: list[str] = []
     for kind, text, line in body:

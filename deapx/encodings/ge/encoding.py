@@ -64,6 +64,8 @@ class GE:
     """For ptc2, the greatest target: 30, or twice what the grammar needs."""
     length: int | None = None
     """For random, the codons of a genome: 200, or twice what the grammar needs."""
+    indent: bool | None = None
+    """Whether `{:` and `:}` open and close indented blocks: as the Grammar says, or true for a `.pybnf` file."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.grammar, Grammar | str | os.PathLike | None):
@@ -77,7 +79,7 @@ class GE:
                 continue
             if name in _LEAST:
                 check_count(name, value, _LEAST[name], MAX_CODONS if name == "length" else MAX_PHENOTYPE)
-            elif name in ("mutate_tail", "eager"):
+            elif name in ("mutate_tail", "eager", "indent"):
                 check_flag(name, value)
         check_choice("init", _given(self.init, "sensible"), METHODS)
         check_number("tail", _given(self.tail, 0), 0, 1000)
@@ -106,7 +108,9 @@ class GE:
         """The half of a problem's toolbox that makes and varies genomes."""
         source = _given(self.grammar, grammar)
         ranges = {"dataset_n_vars": language.columns, **language.ranges}
-        initialiser = self._initialiser(_read(derive_grammar(language) if source is None else source, ranges))
+        initialiser = self._initialiser(
+            _read(derive_grammar(language) if source is None else source, ranges, self.indent)
+        )
         return self._toolbox(ExpressionGenomes(initialiser, language.parser()), fitness)
 
     def text_toolbox(self, evaluate: Callable[[str], Any], maximise: bool = False) -> Toolbox:
@@ -118,7 +122,7 @@ class GE:
             raise OptionError("text_toolbox needs a grammar: GE(grammar=...).text_toolbox(evaluate).")
         if not callable(evaluate):
             raise OptionError(f"evaluate must be a function of the phenotype, not {evaluate!r}.")
-        representation = TextGenomes(self._initialiser(_read(self.grammar, {})))
+        representation = TextGenomes(self._initialiser(_read(self.grammar, {}, self.indent)))
         toolbox = self._toolbox(representation, Maximised if check_flag("maximise", maximise) else Minimised)
         toolbox.register(
             "evaluate", _evaluate_text, representation.mapper, evaluate, -math.inf if maximise else math.inf
@@ -164,10 +168,12 @@ def _given(value: Any, default: Any) -> Any:
     return default if value is None else value
 
 
-def _read(source: Grammar | str | os.PathLike[str], ranges: dict[str, int]) -> Grammar:
+def _read(source: Grammar | str | os.PathLike[str], ranges: dict[str, int], indent: bool | None) -> Grammar:
     if isinstance(source, Grammar):
-        return source
-    return source.grammar(ranges) if isinstance(source, GrammarFile) else Grammar(str(source), ranges)
+        return source if indent in (None, source.indent) else Grammar(source.text, source.ranges, bool(indent))
+    if isinstance(source, GrammarFile):
+        return source.grammar(ranges, indent)
+    return Grammar(str(source), ranges, bool(indent))
 
 
 def _evaluate_text(mapper: Mapper, evaluate: Callable[[str], Any], worst: float, individual: Individual) -> Any:

@@ -4,7 +4,6 @@ import functools
 import itertools
 import operator
 import os
-import re
 from array import array
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from deapx.core.errors import GrammarError, OptionError, ProgramError, check_count, check_flag
+from deapx.encodings.ge import indentation
 from deapx.encodings.ge.analysis import Analysis
 from deapx.encodings.ge.bnf import MAX_CHARACTERS, read_rules
 from deapx.engine import kernels
@@ -24,7 +24,6 @@ MAX_PHENOTYPE = 10_000_000
 """Bytes of text, and also expansions. A derivation that needs more is invalid."""
 ROOMS = (900, 2**14, 2**18, 2**21, MAX_PHENOTYPE)
 """The working space that a kernel is offered, in turn. Nearly every genome makes do with the first."""
-MARKERS = re.compile(r"(\{:|:\})")
 
 
 class Mapped(NamedTuple):
@@ -51,7 +50,7 @@ class Grammar:
         self.rules = read_rules(text, self.ranges)
         self.analysis = Analysis(self.rules)
         if self.analysis.sizes[0] > MAX_PHENOTYPE:
-            name, line, _ = self.rules[0]
+            name, line, *_ = self.rules[0]
             raise GrammarError(f"Line {line}: <{name}> always takes more than {MAX_PHENOTYPE:,} expansions, the limit.")
         self.min_depth = self.analysis.heights[0] + 1
         """The depth of the shallowest derivation."""
@@ -83,7 +82,7 @@ class Grammar:
             if result[1] >= 0:
                 if not self.indent:
                     return result  # type: ignore[no-any-return]
-                if (text := _indented(result[0])) is not None:
+                if (text := indentation.indented(result[0], MAX_PHENOTYPE)) is not None:
                     return text, result[1], result[2], result[3]
             if result[1] != mapping.NO_ROOM:
                 break
@@ -100,14 +99,15 @@ class Grammar:
         """The grammar as the kernels read it. `kernels.mapping` gives the layout."""
         mapping, analysis = kernels.mapping, self.analysis
         *addresses, end = self.addresses
+        encoded = indentation.encoded if self.indent else str.encode
         rows, items = array("q"), array("q")
-        for number, (_, _, alternatives) in enumerate(self.rules):
+        for number, (_, _, alternatives, _) in enumerate(self.rules):
             recursive = number not in analysis.greatest_heights
             rows.extend((len(alternatives), analysis.heights[number], analysis.sizes[number], recursive))
             for alternative in alternatives:
                 rows.extend((end + len(items), *analysis.measure(alternative)))
                 for piece in alternative:
-                    items.extend(piece.encode() if isinstance(piece, str) else [mapping.REFERENCE + addresses[piece]])
+                    items.extend(encoded(piece) if isinstance(piece, str) else [mapping.REFERENCE + addresses[piece]])
                 items.append(mapping.END)
         return np.array(rows + items, np.int64)
 
@@ -177,15 +177,3 @@ def pack(codons: Iterable[int]) -> tuple[bytes, bytes]:
         return array("Q", values).tobytes(), b""
     digits = [value.to_bytes(value.bit_length() // 8 + 1) for value in values]
     return array("Q", itertools.accumulate(map(len, digits))).tobytes(), b"".join(digits)
-
-
-def _indented(text: bytes) -> bytes | None:
-    """Markers turned into lines and indentation, or None if that makes the text too long."""
-    pieces, level, length = MARKERS.split(text.decode()), 0, len(text)
-    for at in range(1, len(pieces), 2):
-        level = level + 1 if pieces[at] == "{:" else max(level - 1, 0)
-        pieces[at] = "\n" + "  " * level
-        length += 2 * level - 1
-        if length > MAX_PHENOTYPE:
-            return None
-    return "\n".join(line for line in "".join(pieces).split("\n") if line.strip()).encode()

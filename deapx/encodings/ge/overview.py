@@ -15,10 +15,11 @@ def rule_lines(grammar: Grammar) -> Iterator[str]:
     analysis, reachable = grammar.analysis, grammar.analysis.levels()
     width = min(max(4, *(len(rule.name) + 2 for rule in grammar.rules)), 40)
     yield f"{'rule':{width}}  line  alternatives  least depth  greatest depth"
-    for number, (name, line, alternatives) in enumerate(grammar.rules):
+    for number, (name, line, alternatives, has_blank) in enumerate(grammar.rules):
         greatest = analysis.greatest_heights[number] + 1 if number in analysis.greatest_heights else "recursive"
         counts = f"{line:4}  {len(alternatives):12}  {analysis.heights[number] + 1:11}  {greatest:>14}"
-        yield f"{printable(f'<{name}>'):{width}}  {counts}{'  (never used)' * (number not in reachable)}"
+        remarks = "  (never used)" * (number not in reachable) + "  (a blank alternative is dropped)" * has_blank
+        yield f"{printable(f'<{name}>'):{width}}  {counts}{remarks}"
 
 
 def sample_lines(grammar: Grammar, count: int, max_depth: int | None, seed: int) -> list[str]:

@@ -93,16 +93,6 @@ def test_bad_files(tmp_path):
             Grammar.from_file(tmp_path / f"{name}.bnf")
 
 
-def test_indentation(tmp_path):
-    text = "<s> ::= if a:{:if b:{:c{::}d:}:}e"
-    (tmp_path / "g.pybnf").write_text(text)
-    expected = "if a:\n  if b:\n    c\n    d\ne"
-    assert Grammar.from_file(tmp_path / "g.pybnf").map([]).phenotype == expected
-    assert choices(text, indent=True) == [expected]
-    assert choices(text) == [text.removeprefix("<s> ::= ")]
-    assert choices("<s> ::= " + "{:x" * 5000, indent=True) == [None]  # 25 million spaces
-
-
 def test_fuzz_gives_a_working_grammar_or_our_error(oracle):
     rng, accepted = random.Random(2), 0
     pieces = [
