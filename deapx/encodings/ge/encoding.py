@@ -1,16 +1,18 @@
 """The `ge` encoding: its options, and the toolboxes that it builds."""
 
 import dataclasses
+import functools
 import itertools
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from deapx.core.errors import OptionError, check_choice, check_count, check_flag, check_number
 from deapx.core.messages import suggestion
 from deapx.core.protocols import Individual, Toolbox
+from deapx.core.signatures import parameters_of
 from deapx.encodings.base import Maximised, Minimised, Operator, new_toolbox
 from deapx.encodings.ge.depths import Default, chosen, greatest_depth, initial_depths
 from deapx.encodings.ge.derived import derive_grammar
@@ -116,7 +118,8 @@ class GE:
     def text_toolbox(self, evaluate: Callable[[str], Any], maximise: bool = False) -> Toolbox:
         """A whole toolbox for any language. `evaluate` takes a phenotype and gives a number.
 
-        It never sees an invalid individual, which gets the worst fitness.
+        It never sees an invalid individual, which gets the worst fitness. If it has a parameter `cases`, so has the
+        toolbox's `evaluate`.
         """
         if self.grammar is None:
             raise OptionError("text_toolbox needs a grammar: GE(grammar=...).text_toolbox(evaluate).")
@@ -124,9 +127,8 @@ class GE:
             raise OptionError(f"evaluate must be a function of the phenotype, not {evaluate!r}.")
         representation = TextGenomes(self._initialiser(_read(self.grammar, {}, self.indent)))
         toolbox = self._toolbox(representation, Maximised if check_flag("maximise", maximise) else Minimised)
-        toolbox.register(
-            "evaluate", _evaluate_text, representation.mapper, evaluate, -math.inf if maximise else math.inf
-        )
+        on_genomes = _evaluate_on_cases if "cases" in parameters_of(evaluate) else _evaluate_text
+        toolbox.register("evaluate", on_genomes, representation.mapper, evaluate, -math.inf if maximise else math.inf)
         return toolbox
 
     def _initialiser(self, grammar: Grammar) -> Initialiser:
@@ -180,3 +182,14 @@ def _evaluate_text(mapper: Mapper, evaluate: Callable[[str], Any], worst: float,
     phenotype = mapper.phenotype(individual)
     value = worst if phenotype is None else evaluate(phenotype)
     return value if isinstance(value, tuple) else (value,)
+
+
+def _evaluate_on_cases(
+    mapper: Mapper,
+    evaluate: Callable[..., Any],
+    worst: float,
+    individual: Individual,
+    cases: Sequence[int] | None = None,
+) -> Any:
+    on_phenotypes = evaluate if cases is None else functools.partial(evaluate, cases=cases)
+    return _evaluate_text(mapper, on_phenotypes, worst, individual)

@@ -11,6 +11,7 @@ import pytest
 from deap import algorithms, gp, tools
 
 from deapx.core.errors import GrammarError, OptionError, ProgramError
+from deapx.core.signatures import parameters_of
 from deapx.encodings.base import Minimised
 from deapx.encodings.ge import GE, Grammar
 from deapx.engine import code
@@ -97,6 +98,17 @@ def test_any_language_evolves_under_deap(maximise, worst):
     algorithms.eaSimple(toolbox.population(50), toolbox, 0.5, 0.5, 25, halloffame=best, verbose=False)
     assert str(best[0]) == "decab"
     assert toolbox.evaluate(toolbox.load([1])) == (worst,)
+
+
+def test_cases_reach_a_function_that_takes_them_and_its_tuple_comes_back_as_it_is():
+    class Errors(tuple):
+        pass
+
+    toolbox = GE(BINARY).text_toolbox(lambda text, cases=(0, 1): Errors(cases))
+    assert toolbox.evaluate([1]) == (0, 1) and toolbox.evaluate([0], cases=[5]) == (math.inf,)
+    assert type(sampled := toolbox.evaluate([1], cases=[5])) is Errors and sampled == (5,)
+    assert "cases" in parameters_of(toolbox.evaluate)
+    assert "cases" not in parameters_of(GE(BINARY).text_toolbox(len).evaluate)
 
 
 def test_the_grammar_comes_from_the_option_then_the_problem(tmp_path):
