@@ -13,7 +13,7 @@ demo: $(VENV)/.core
 # The second pass runs the kernels' tests again, with every index checked.
 test: $(VENV)/.test
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/engine tests/encodings tests/tasks tests/problems/test_classics.py
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/engine tests/encodings tests/symbolic tests/tasks tests/plugins/test_lexicase.py tests/problems/test_classics.py
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

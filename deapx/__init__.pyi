@@ -1,5 +1,6 @@
 from . import testing
 from .cli import main
+from .core.cases import Cases
 from .core.errors import (
     DataError,
     DeapxError,
@@ -10,12 +11,13 @@ from .core.errors import (
     StorageError,
     check_choice,
     check_count,
+    check_flag,
     check_number,
     check_probability,
 )
 from .core.hookspecs import hookimpl
 from .core.moves import Move
-from .core.protocols import Representation, Traits
+from .core.protocols import Representation, Selection, Traits
 from .core.randomness import generator
 from .core.registry import Registry, default_registry
 from .core.run import Birth, current_run
@@ -24,6 +26,7 @@ from .data.splitting import split
 from .data.tables import read_table
 from .encodings.base import Encoding, Operator, new_toolbox
 from .encodings.ge import GE, Genome, Grammar
+from .encodings.lexicase import lexicase_winners
 from .encodings.multitree import M3GP, MultiTree
 from .encodings.selection import select_tournament
 from .encodings.terms import Terms
@@ -35,7 +38,8 @@ from .estimators.classifier import SymbolicClassifier
 from .estimators.regressor import SymbolicRegressor
 from .models.formulas import Formulas
 from .models.model import Model, SymbolicModel
-from .runner.deap_compat import eaAdaptive, eaSimple
+from .runner.deap_compat import eaAdaptive, eaMuCommaLambda, eaMuPlusLambda, eaSimple
+from .runner.front import ParetoFront
 from .runner.numbering import uid_of
 from .runner.result import Result
 from .runner.run import Run
@@ -55,6 +59,7 @@ __all__ = [
     "M3GP",
     "Birth",
     "Boolean",
+    "Cases",
     "Classification",
     "DataError",
     "DeapxError",
@@ -72,6 +77,7 @@ __all__ = [
     "Objective",
     "Operator",
     "OptionError",
+    "ParetoFront",
     "PluginError",
     "PresplitRegression",
     "Problem",
@@ -85,6 +91,7 @@ __all__ = [
     "Representation",
     "Result",
     "Run",
+    "Selection",
     "StorageError",
     "Study",
     "SymbolicClassifier",
@@ -98,15 +105,19 @@ __all__ = [
     "aq",
     "check_choice",
     "check_count",
+    "check_flag",
     "check_number",
     "check_probability",
     "compare",
     "current_run",
     "default_registry",
     "eaAdaptive",
+    "eaMuCommaLambda",
+    "eaMuPlusLambda",
     "eaSimple",
     "generator",
     "hookimpl",
+    "lexicase_winners",
     "main",
     "new_toolbox",
     "pdiv",

@@ -1,4 +1,4 @@
-"""deapx's own algorithms and controllers. They register as any other package's would."""
+"""deapx's own algorithms, selections and controllers. They register as any other package's would."""
 
 import deapx
 
@@ -8,6 +8,8 @@ from .acceptance.step_counting import StepCounting
 from .algorithms.easimple import EASimple
 from .algorithms.generational import Generational
 from .algorithms.lahc import DLAS, LAHC, LAHCS, SCHC
+from .algorithms.mu_lambda import MuCommaLambda, MuPlusLambda
+from .algorithms.nsga2 import NSGA2
 from .controllers.davis import Davis
 from .controllers.fixed import Fixed
 from .controllers.ind import Ind
@@ -17,11 +19,14 @@ from .controllers.pursuit import Pursuit
 from .controllers.rand import Rand
 from .controllers.thompson import Thompson
 from .controllers.ucb import UCB
+from .selection.lexicase import Lexicase
+from .selection.tournament import Tournament
 
 __all__ = [
     "DLAS",
     "LAHC",
     "LAHCS",
+    "NSGA2",
     "SCHC",
     "UCB",
     "Davis",
@@ -31,12 +36,16 @@ __all__ = [
     "Generational",
     "Ind",
     "LateAcceptance",
+    "Lexicase",
     "Matching",
+    "MuCommaLambda",
+    "MuPlusLambda",
     "Pop",
     "Pursuit",
     "Rand",
     "StepCounting",
     "Thompson",
+    "Tournament",
 ]
 
 
@@ -44,6 +53,12 @@ __all__ = [
 def deapx_register(registry: deapx.Registry) -> None:
     for algorithm in (Generational, EASimple, LAHC, LAHCS, SCHC, DLAS):
         registry.add_algorithm("lahc-s" if algorithm is LAHCS else algorithm.__name__.lower(), algorithm)
+    registry.add_algorithm("nsga2", NSGA2)
+    registry.add_algorithm("mu-plus-lambda", MuPlusLambda)
+    registry.add_algorithm("mu-comma-lambda", MuCommaLambda)
+    registry.replaceable |= {"nsga2", "mu-plus-lambda", "mu-comma-lambda"}
+    registry.add_selection("tournament", Tournament)
+    registry.add_selection("lexicase", Lexicase)
     for controller in (Fixed, Rand, Pop, Ind, Davis, Matching, Pursuit, UCB, Thompson):
         registry.add_controller(controller.__name__.lower(), controller)
     registry.add_encoding("tree", deapx.TreeGP)

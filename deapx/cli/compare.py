@@ -23,6 +23,7 @@ def compare(
     problems: Annotated[list[str], Argument(help="Problems, or one study file that ends in .toml.")],
     algorithm: Annotated[list[str] | None, Option(help="An algorithm to compare. May be repeated.")] = None,
     encoding: Annotated[list[str] | None, Option(help="An encoding to compare. May be repeated.")] = None,
+    selection: Annotated[list[str] | None, Option(help="A selection to compare. May be repeated.")] = None,
     controller: Annotated[list[str] | None, Option(help="A controller to compare. May be repeated.")] = None,
     operators: Annotated[list[str] | None, Option(help="Of every method: their names, separated by commas.")] = None,
     plugins: Annotated[list[str] | None, Option(help="file.py:Name of a plugin for every method. Repeatable.")] = None,
@@ -39,7 +40,7 @@ def compare(
 ) -> None:
     """Compare methods on problems over many seeds, and write a report.
 
-    Each combination of --algorithm, --encoding and --controller is a method, and so is each value of a sweep such as
+    Each combination of --algorithm, --encoding, --selection and --controller is a method, as is each value of the sweep
     lahc:history=[10,100,1000]. The same command again does only the runs that are missing. The exit status is 1 if a
     run failed.
 
@@ -52,10 +53,11 @@ def compare(
     from deapx.study.plan import combinations
 
     problems, fitness = apply_target(problems, target)
-    methods = combinations(algorithm=algorithm or [], encoding=encoding or [], controller=controller or [])
+    parts = {"algorithm": algorithm, "encoding": encoding, "selection": selection, "controller": controller}
+    methods = combinations(**{part: specs or [] for part, specs in parts.items()})
     arguments: dict[str, Any] = {"problems": problems, "methods": methods, "out": "results"}
     if any(name.lower().endswith(".toml") for name in problems):
-        if len(problems) > 1 or algorithm or encoding or controller:
+        if len(problems) > 1 or any(parts.values()):
             raise OptionError("A study file names the problems and methods itself: give no others beside it.")
         arguments |= read_study_file(Path(problems[0]))
     if jobs is not None or scheduler is not None:

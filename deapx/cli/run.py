@@ -16,6 +16,7 @@ def run(
     problem: Annotated[str, typer.Argument(help="A name from `deapx list`, a table, or file.py:Name.")],
     algorithm: Annotated[str, Option(help="Such as lahc:history=100.")] = "generational",
     encoding: Annotated[str | None, Option(help="tree, ge, multitree or terms, with options.")] = None,
+    selection: Annotated[str | None, Option(help="Such as tournament:size=3, or lexicase:sample=0.1.")] = None,
     controller: Annotated[str | None, Option(help="Such as pop:penalty=0.95, or mine.py:Greedy.")] = None,
     operators: Annotated[list[str] | None, Option(help="Their names, separated by commas.")] = None,
     evaluations: Annotated[int | None, Option(help="The budget: 25,000 if there is no other limit.")] = None,
@@ -53,6 +54,7 @@ def run(
                 problem,
                 algorithm,
                 encoding=encoding,
+                selection=selection,
                 controller=controller,
                 operators=",".join(operators) if operators else None,
                 evaluations=evaluations,
@@ -76,7 +78,10 @@ def run(
 
 def _show(result: Any, as_json: bool, out: Path | None) -> None:
     try:
-        print_json(result.summary()) if as_json else print(result)
+        if as_json:
+            print_json(result.summary())
+        else:
+            print(result, *[result.front] if result.has_front else [], sep="\n\n")
     finally:  # a closed pipe must not cost the model
         if out is not None and not hasattr(result.model, "save"):
             raise OptionError(f"{out} was not written: only a run on data has a model to save.")

@@ -1,6 +1,6 @@
 """All that the runner assumes of an algorithm, a plugin, or a toolbox beyond DEAP's own aliases."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, NamedTuple, Protocol
@@ -12,7 +12,9 @@ Toolbox = Any
 class Algorithm(Protocol):
     """Advances a run by a generation at a time. It keeps its state in attributes, where a checkpoint finds it.
 
-    It may have `encoding_defaults`, which maps an encoding's class to defaults for its options.
+    Three attributes are optional. `encoding_defaults` maps an encoding's class to defaults for its options.
+    `by_dominance` says that several objectives are compared by dominance, and not one after another. With it,
+    `trades_size` makes size a second objective on a problem.
     """
 
     def start(self, run: Any) -> None:
@@ -33,6 +35,13 @@ def block_of(algorithm: Algorithm) -> int | None:
     """None unless it is a `Climber`. A flag or a method that happens to be called `block` does not make it one."""
     block = getattr(algorithm, "block", None)
     return int(block) if isinstance(block, Integral) and not isinstance(block, bool) else None
+
+
+class Selection(Protocol):
+    """Picks parents. It may have `sample`, the share of the cases that each generation is to be evaluated on."""
+
+    def parents(self, run: Any) -> Iterator[Individual]:
+        """Members of `run.population`, without end. It is called once a generation."""
 
 
 class PluginTraits(NamedTuple):

@@ -101,12 +101,13 @@ class Registry(Names):
 
 
 @functools.cache
-def default_registry() -> Registry:
-    """deapx's own plugins, then every installed one unless DEAPX_NO_AUTOLOAD is set."""
+def default_registry(*, installed: bool = True) -> Registry:
+    """deapx's own plugins, then every `installed` one unless DEAPX_NO_AUTOLOAD is set."""
     registry = Registry()
     own = list(importlib.metadata.distribution("deapx").entry_points.select(group="deapx"))
-    installed = () if os.environ.get("DEAPX_NO_AUTOLOAD") else importlib.metadata.entry_points(group="deapx")
-    for entry_point in {point.value: point for point in (*own, *installed)}.values():
+    wanted = installed and not os.environ.get("DEAPX_NO_AUTOLOAD")
+    others = importlib.metadata.entry_points(group="deapx") if wanted else ()
+    for entry_point in {point.value: point for point in (*own, *others)}.values():
         registry.load(entry_point)
     return registry
 

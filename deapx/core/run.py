@@ -21,8 +21,9 @@ from deapx.core.ranking import fittest, ranks
 class Birth:
     """A child, with the name of the operator and the parents that made it.
 
-    Once it is evaluated, `improved` says whether it is strictly better than its parents' mean. A `fallback` is a copy
-    that stands in for a child over a size limit, and is never an improvement. `spent` is what it took of the budget.
+    Once it is evaluated, `improved` says whether it is strictly better than its parents' mean, or under an algorithm
+    that goes by dominance, whether it dominates one of them. A `fallback` is a copy that stands in for a child over a
+    size limit, and is never an improvement. `spent` is what it took of the budget.
     """
 
     __slots__ = ("child", "fallback", "improved", "operator", "parents", "spent")
@@ -60,7 +61,7 @@ class RunState:
     __slots__ = (
         "_budget", "_columns", "_leader", "_probabilities", "_ranked", "algorithm", "archive", "best", "births",
         "controller", "evaluations", "generation", "logbook", "operators", "parents", "plugins", "population",
-        "problem", "random", "started", "stop_reason", "toolbox",
+        "problem", "random", "sample", "started", "stop_reason", "toolbox",
     )  # fmt: skip
 
     def __init__(
@@ -87,6 +88,8 @@ class RunState:
         """Those of this generation."""
         self.archive: dict[int, Individual] = {}
         """The best of each size up to the last whole generation, if the toolbox's `traits` ask for it."""
+        self.sample: list[int] | None = None
+        """The cases that this generation is evaluated on, unless that is all of them."""
         self.logbook = tools.Logbook()
         self.stop_reason: str | None = None
         self.started = time.perf_counter()
@@ -142,6 +145,10 @@ class RunState:
     def costs(self, individual: Individual) -> tuple[float, ...]:
         """All objectives, signed in the same way."""
         return tuple(map(neg, individual.fitness.wvalues))
+
+    def objectives(self, individual: Individual) -> tuple[float, ...]:
+        """What a front trades off: a toolbox's `costs`, or on a problem the `cost` and the size."""
+        return self.costs(individual) if self.problem is None else (self.cost(individual), self.size(individual))
 
     @property
     def size(self) -> Callable[[Individual], int]:

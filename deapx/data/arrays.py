@@ -17,6 +17,9 @@ class Rows(NamedTuple):
     y: NDArray[Any]
     weights: Floats | None = None
 
+    def take(self, picks: list[int]) -> "Rows":
+        return Rows(self.X[picks], self.y[picks], None if self.weights is None else self.weights[picks])
+
 
 def as_frame(X: Any) -> Any:
     """A polars or Arrow table, a record array or a dict of columns as a DataFrame. Anything else stays as it is."""

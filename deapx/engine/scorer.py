@@ -12,6 +12,8 @@ class Objective:
     """The fitness of programs. It depends on the program alone, never on the batch that it comes in."""
 
     worst: Values = (math.inf,)
+    cases = 0
+    """How many there are, if it has `case_errors` and `on_cases`."""
 
     def scores(self, programs: Sequence[Any]) -> list[Values]:
         raise NotImplementedError
@@ -19,6 +21,14 @@ class Objective:
     def score(self, program: Any, limit: float = math.inf) -> Values | None:
         """May give up, with None, once the cost is certain to be beyond `limit`."""
         return self.scores([program])[0]
+
+    def case_errors(self, programs: Sequence[Any]) -> Any:
+        """An array with a row for each program and a column for each case. Lower is better."""
+        raise NotImplementedError
+
+    def on_cases(self, picks: list[int]) -> "Objective":
+        """The same objective on these cases alone."""
+        raise NotImplementedError
 
     def fitted(self, program: Any) -> Any:
         """For a model on data: the program with all that was fitted to it, or `Formulas`, or None if that failed."""

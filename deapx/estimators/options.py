@@ -99,7 +99,7 @@ class FitOptions:
                 raise
 
     def _outcome(self, result: Result, encoding: Any) -> Fit:
-        model, front = result.model, result.front
+        model, front = result.model, result.models
         if model.classes:  # least squares goes on sharpening the steps between classes that are already apart
             enough = _deviance(model) + DEVIANCE_GIVEN_UP * self.parsimony
             model = next((each for each in front if _deviance(each) <= enough), model)

@@ -47,7 +47,7 @@ def refusal(path: Path, reason: str) -> StorageError:
 
 def _from_version_1(data: dict[str, Any]) -> dict[str, Any]:
     state = data["states"]["algorithm"].get("dict", [])
-    data["run"]["archive"] = {"dict": []}
+    data["run"] |= {"archive": {"dict": []}, "front": None, "sample": None}
     if data["settings"]["algorithm"]["(name)"] in ("LAHC", "LAHCS", "SCHC", "DLAS") and "steps" in dict(state):
         state[:] = map(list, _climber(dict(state)).items())
     return data | {"described_by": FORMAT_1, "logbook": _in_parts(data["logbook"])}

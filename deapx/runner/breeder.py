@@ -2,17 +2,16 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from deapx.core.errors import OptionError, PluginError
 from deapx.core.hooks import caller, connect, implementers
 from deapx.core.messages import plugin_name, suggestion
-from deapx.core.protocols import Algorithm, Individual, PluginTraits, Toolbox, traits_of
+from deapx.core.pareto import dominates
+from deapx.core.protocols import Algorithm, Individual, PluginTraits, Selection, Toolbox, traits_of
 from deapx.core.ranking import OwnOrder, fittest, has_own_order, ranks
 from deapx.core.run import Birth, RunState
-from deapx.encodings.selection import select_tournament, tournaments
-from deapx.runner.cloning import cloner
 from deapx.runner.evaluation import Evaluation
 from deapx.runner.initial import random_individuals
 from deapx.runner.limits import BudgetSpent, Limits
@@ -25,8 +24,9 @@ _NO_MATES: Iterator[Individual] = iter(())
 
 class Breeder(RunState):
     __slots__ = (
-        "_choose", "_clone", "_evaluation", "_hooks", "_initial", "_may_give_up", "_newcomers",
-        "_next_uid", "_one_by_one", "_own_order", "_report", "_uid", "_variations", "_waiting", "key", "limits",
+        "_by_dominance", "_choose", "_clone", "_evaluation", "_front", "_hooks", "_initial", "_may_give_up",
+        "_newcomers", "_next_uid", "_one_by_one", "_own_order", "_report", "_selected_on", "_uid", "_variations",
+        "_waiting", "_whole", "key", "limits", "selector",
     )  # fmt: skip
 
     def __init__(
@@ -38,14 +38,20 @@ class Breeder(RunState):
         controller: object = None,
         plugins: Sequence[object] = (),
         initial: Sequence[Individual] = (),
+        selector: Selection | None = None,
     ) -> None:
         super().__init__(toolbox, algorithm, {each.name: each.parents for each in variations}, controller, plugins)
         self.limits, self._budget = limits, limits.budget
         self.key: Callable[[Individual], Any] = self.cost
         """What algorithms compare by: `cost`, or `costs` for several objectives, or else a fitness's own order."""
-        self._variations, self._initial, self._evaluation = list(variations), initial, Evaluation(toolbox)
+        self.selector: Any = selector
+        """The run's `selection=`, if it has one."""
+        self._variations, self._initial = list(variations), initial
+        self._whole = self._evaluation = self._selected_on = Evaluation(toolbox)
+        self._by_dominance = False
+        self._front: list[Individual] | None = None  # with those that have not been sifted yet
         self._uid, self._next_uid, self._own_order = UID, 0, False
-        self._clone = cloner(toolbox)
+        self._clone = self._whole.clone
         self._waiting: list[Birth] = []
         self._newcomers: list[Individual] | None = None
 
@@ -73,21 +79,6 @@ class Breeder(RunState):
                 self.evaluations -= 1  # it came with its fitness
         self.evaluate(individuals)
         return individuals
-
-    def select(self, count: int, tournament: int | None = None) -> list[Individual]:
-        """Parents from tournaments of the given size, or else from the toolbox's `select`, or from tournaments of 5."""
-        if size := tournament or self._tournament_size():
-            return tournaments(self.population, self._ranks(), count, size)
-        if not (selected := list(self.toolbox.select(self.population, count))) and count:
-            raise OptionError("toolbox.select returned no individuals, so there is nobody to breed from.")
-        return selected
-
-    def selection(self, tournament: int | None = None) -> Iterator[Individual]:
-        """As many parents as are asked for. A toolbox's own `select` is called once, and its choice then reshuffled."""
-        if tournament or self._tournament_size():
-            return chain.from_iterable(iter(lambda: self.select(len(self.population), tournament), []))
-        pool = self.select(len(self.population))
-        return chain(pool, chain.from_iterable(iter(lambda: self.random.sample(pool, len(pool)), [])))
 
     def breed(self, parent: Individual, mates: Iterator[Individual] = _NO_MATES) -> Individual:
         """Choose an operator and make one child. It is sure to have a fitness only after the next `evaluate`."""
@@ -166,9 +157,19 @@ class Breeder(RunState):
         self._newcomers = None if self._newcomers is None else []
         self._probabilities.new_generation()
 
+    def _end_generation(self) -> list[Individual]:
+        """Those that were evaluated in it, if anybody keeps them."""
+        return self._newcomers or []
+
     def _adapt_to(self, example: Individual) -> None:
         """Learn what kind of individual and of fitness the run has."""
         self._evaluation.learn_weights(example)
+        several = self.problem is None and len(example.fitness.weights) > 1
+        trades_size = self.problem is not None and getattr(self.algorithm, "trades_size", False)
+        self._by_dominance = (several or trades_size) and getattr(self.algorithm, "by_dominance", False)
+        if several or trades_size:
+            self._front = []
+            self._keep_newcomers()
         self._uid, self._own_order = uid_attribute(example), has_own_order(example.fitness)
         if self._own_order:
             self.key, self._may_give_up = lambda individual: OwnOrder(individual.fitness), False
@@ -177,15 +178,7 @@ class Breeder(RunState):
 
     def _value_of(self, individual: Individual) -> float:
         """The first objective, by an evaluation that is only a check and so does not count."""
-        return float(next(self._evaluation.each([self._clone(individual)])).fitness.values[0])
-
-    def _tournament_size(self) -> int | None:
-        """None if the toolbox selects in a way of its own."""
-        select: Any = getattr(self.toolbox, "select", None)
-        if select is None:
-            return 5
-        ours = getattr(select, "func", None) is select_tournament and not select.args
-        return select.keywords.get("tournsize", 5) if ours else None
+        return float(next(self._whole.each([self._clone(individual)])).fitness.values[0])
 
     def _take_waiting(self) -> list[Birth]:
         waiting, self._waiting = self._waiting, []
@@ -252,6 +245,10 @@ class Breeder(RunState):
             return
         self.births.append(birth)
         parents = birth.parents
+        if self._by_dominance:
+            costs = self.objectives(individual)
+            birth.improved = not birth.fallback and any(dominates(costs, self.objectives(each)) for each in parents)
+            return
         if self._own_order:  # it has no mean
             birth.improved = not birth.fallback and all(fitness > parent.fitness for parent in parents)
             return

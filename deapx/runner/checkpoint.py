@@ -38,6 +38,7 @@ class Checkpoint:
         self.parts = settings | {
             "algorithm": run.algorithm,
             "controller": run.controller,
+            "selection": run.selector,
             "operators": [list(pair) for pair in run.parents.items()],
             "stats": stats,
             "halloffame": None if halloffame is None else [type(halloffame).__name__, halloffame.maxsize],
@@ -48,7 +49,8 @@ class Checkpoint:
         self.stored_plugins = self.plugin_names
         is_toolbox = isinstance(settings["problem"], base.Toolbox)
         self.evaluate = digest(describe(run.toolbox.evaluate)) if is_toolbox else None
-        owners = {"algorithm": run.algorithm} | ({} if run.controller is None else {"controller": run.controller})
+        owners = {name: self.parts[name] for name in ("algorithm", "controller", "selection")}
+        owners = {name: owner for name, owner in owners.items() if owner is not None}
         self.snapshots = Snapshots(run, halloffame, owners | dict(zip(self.plugin_names, self.plugins, strict=True)))
         users_own = any(package_of(type(owner)) not in OURS for owner in self.snapshots.owners.values())
         self.may_unpickle = users_own or is_toolbox or stats is not None
@@ -115,7 +117,8 @@ class Checkpoint:
         if not set(self.stored_plugins) <= set(self.plugin_names):
             run.stop_reason = None  # the plugin that asked for the stop may be gone
         self._check_steering()
-        self._check_fitnesses([run.best, *run.population[: 2 if same_evaluate else None]], may_be_noisy)
+        whole = run.population if run.sample is None else []
+        self._check_fitnesses([run.best, *whole[: 2 if same_evaluate else None]], may_be_noisy)
         self.taken = self.written = run.generation
         return True
 
@@ -160,4 +163,4 @@ class Checkpoint:
     def _fitnesses(self, individuals: list[Individual], seed: int) -> list[tuple[float, ...]]:
         with seeded(seed, self.run.random):  # whatever it draws must not count
             clones = list(map(self.run.toolbox.clone, individuals))
-            return [clone.fitness.values for clone in self.run._evaluation.each(clones)]
+            return [clone.fitness.values for clone in self.run._whole.each(clones)]

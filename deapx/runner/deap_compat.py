@@ -1,7 +1,7 @@
-"""Drop-in replacements for `deap.algorithms.eaSimple`."""
+"""Drop-in replacements for the loops of `deap.algorithms`."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from deapx.core.errors import OptionError, check_count
@@ -59,6 +59,36 @@ def eaAdaptive(
     return _evolve(population, toolbox, "generational", {"elite": elite}, controller, operators, *rest)
 
 
+def _mu_lambda(name: str, algorithm: str) -> Callable[..., tuple[list[Individual], Any]]:
+    def evolve(
+        population: list[Individual],
+        toolbox: Toolbox,
+        mu: int,
+        lambda_: int,
+        cxpb: float,
+        mutpb: float,
+        ngen: int,
+        stats: Any = None,
+        halloffame: Any = None,
+        verbose: bool = __debug__,
+        *,
+        plugins: Iterable[object] = (),
+        checkpoint: str | os.PathLike[str] | None = None,
+    ) -> tuple[list[Individual], Any]:
+        options = {"mu": mu, "children": lambda_, "cxpb": cxpb, "mutpb": mutpb}
+        rest = ngen, stats, halloffame, verbose, plugins, checkpoint
+        return _evolve(population, toolbox, algorithm, options, None, None, *rest)
+
+    evolve.__name__ = evolve.__qualname__ = name
+    return evolve
+
+
+eaMuPlusLambda = _mu_lambda("eaMuPlusLambda", "mu-plus-lambda")
+"""DEAP's, with its arguments and also `plugins` that watch and a `checkpoint`. Under one seed it gives the same."""
+eaMuCommaLambda = _mu_lambda("eaMuCommaLambda", "mu-comma-lambda")
+"""The same for DEAP's `eaMuCommaLambda`."""
+
+
 def _evolve(
     population: list[Individual],
     toolbox: Toolbox,
@@ -76,7 +106,7 @@ def _evolve(
     if not len(population):
         raise OptionError("The population is empty. Make one first: toolbox.population(n=300).")
     limits = Limits(generations=check_count("ngen", ngen, 0))
-    algorithm = default_registry().factory("algorithm", name)(population=len(population), **options)
+    algorithm = default_registry(installed=False).factory("algorithm", name)(population=len(population), **options)
     controller = default_registry().create("controller", controller)
     chosen = variations(toolbox, operators, False, controller)
     with global_generators(None):

@@ -1,17 +1,23 @@
 """Giving individuals their fitness, through the toolbox."""
 
+import copy
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from operator import mul
 from typing import Any
 
 import numpy as np
 
+from deapx.core.cases import Cases
 from deapx.core.errors import OptionError
 from deapx.core.messages import counted
-from deapx.core.protocols import Individual, Toolbox
+from deapx.core.protocols import Individual, Toolbox, traits_of
 from deapx.core.randomness import InThisTurn
+from deapx.core.signatures import parameters_of
+from deapx.encodings.base import same_genes
 from deapx.engine.scorer import Scorer, bare_scorer, unwrapped
+from deapx.runner.cloning import cloner
 
 
 class Evaluation:
@@ -20,12 +26,31 @@ class Evaluation:
     def __init__(self, toolbox: Toolbox) -> None:
         if not callable(getattr(toolbox, "evaluate", None)):
             raise OptionError('The toolbox has no `evaluate`. Add one: toolbox.register("evaluate", function).')
-        self.map, self.evaluate = toolbox.map, toolbox.evaluate
+        self.map, self.clone, self.genes = toolbox.map, cloner(toolbox), traits_of(toolbox).representation
+        self.weights: tuple[float, ...] = ()
+        self.gives_cases = False
+        self._use(toolbox.evaluate)
+
+    def _use(self, evaluate: Callable[..., Any]) -> None:
+        self.evaluate = evaluate
         mapper = unwrapped(self.map)
         plain = mapper is map or getattr(mapper, "__func__", None) is Scorer.map
         self.scorer = bare_scorer(self.evaluate) if plain else None
         self._mapped = self.evaluate if plain else InThisTurn(self.evaluate)
-        self.weights: tuple[float, ...] = ()
+
+    def on_cases(self, picks: list[int]) -> "Evaluation":
+        """The same, on these cases alone."""
+        sampled = copy.copy(self)
+        if scorer := bare_scorer(self.evaluate):
+            sampled._use(Scorer(scorer.objective.on_cases(picks), scorer.program))
+        elif "cases" in parameters_of(self.evaluate):
+            sampled._use(partial(self.evaluate, cases=picks))
+        else:
+            raise OptionError("To sample the cases, `evaluate` needs an argument `cases=None`: the positions to use.")
+        return sampled
+
+    def are_alike(self, first: Individual, second: Individual) -> bool:
+        return same_genes(*((first, second) if self.genes is None else map(self.genes.program, (first, second))))
 
     def learn_weights(self, individual: Individual) -> None:
         weights = getattr(getattr(individual, "fitness", None), "weights", None)
@@ -69,6 +94,8 @@ class Evaluation:
 
     def assign(self, individual: Individual, values: Any) -> None:
         """NaN becomes the worst value, since it would make every comparison false."""
+        if type(values) is Cases:
+            individual.fitness.cases, self.gives_cases = values.errors, True
         try:
             if np.ndarray in map(type, values):  # DEAP takes an array of one number
                 values = tuple(np.asarray(value).item() for value in values)

@@ -1,4 +1,4 @@
-"""What is recorded after each generation: the logbook's row, the hall of fame and the archive."""
+"""What is recorded after each generation: the logbook's row, the front and the archive."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -7,9 +7,11 @@ from typing import Any
 
 from deapx.core.protocols import Individual
 from deapx.core.run import Birth
+from deapx.runner.front import undominated
 from deapx.runner.run import Run
 
 COLUMNS = ["gen", "nevals", "evaluations", "best", "size"]
+_UNSIFTED = 1000
 
 
 def record_generation(run: Run, stats: Any) -> None:
@@ -31,12 +33,12 @@ def record_generation(run: Run, stats: Any) -> None:
     run._columns = {}
 
 
-def update_hall_of_fame(halloffame: Any, run: Run, newcomers: list[Individual]) -> None:
-    """First with the population, as DEAP does, and then with the children that did not join it."""
-    halloffame.update(run.population)
-    members = set(map(id, run.population))
-    if others := [individual for individual in newcomers if id(individual) not in members]:
-        halloffame.update(others)
+def update_front(run: Run, newcomers: list[Individual]) -> None:
+    """Sifting waits until enough have come, and gives the same whenever it is done."""
+    front = run._front or []
+    passed = len(front) // _UNSIFTED
+    front += newcomers
+    run._front = undominated(front, run.objectives) if len(front) // _UNSIFTED > passed else front
 
 
 def update_archive(run: Run, newcomers: list[Individual]) -> None:

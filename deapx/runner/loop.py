@@ -13,7 +13,7 @@ from deapx.core.run import CURRENT
 from deapx.runner.checkpoint import Checkpoint
 from deapx.runner.deltas import verified
 from deapx.runner.limits import BudgetSpent
-from deapx.runner.logbook import record_generation, update_archive, update_hall_of_fame
+from deapx.runner.logbook import record_generation, update_archive, update_front
 from deapx.runner.result import Result
 from deapx.runner.run import Run
 
@@ -80,11 +80,14 @@ class Loop:
             if not whole:  # the initial generation keeps what it has evaluated
                 run._take_waiting()
                 run.population = before or [individual for individual in run.population if individual.fitness.valid]
+        newcomers = run._end_generation()
         record_generation(run, self.stats)
-        if self.halloffame is not None:
-            update_hall_of_fame(self.halloffame, run, run._newcomers or [])
-        if run._newcomers and traits_of(run.toolbox).archive:
-            update_archive(run, run._newcomers)
+        if self.halloffame is not None and newcomers:
+            self.halloffame.update(newcomers)
+        if run._front is not None:
+            update_front(run, newcomers)
+        if newcomers and traits_of(run.toolbox).archive:
+            update_archive(run, newcomers)
         if whole:
             answers = run._hooks.deapx_after_generation(run=run)
             if isinstance(answers, list) and any(isinstance(answer, Mapping) for answer in answers):

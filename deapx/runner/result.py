@@ -7,9 +7,11 @@ from typing import Any
 from deapx.core.display import html_table, text_table
 from deapx.core.errors import OptionError
 from deapx.core.messages import counted, printable
+from deapx.core.pareto import nondominated
 from deapx.encodings.base import as_text
 from deapx.models.front import Front
 from deapx.models.model import SymbolicModel
+from deapx.runner.front import ParetoFront
 from deapx.runner.run import Run
 
 
@@ -26,6 +28,11 @@ class Result:
         self.archive = dict(sorted(run.archive.items()))
         """The best individual of each size, if the encoding keeps them."""
         self._shortlist = run.toolbox.shortlist if self.archive and run.problem is not None else None
+        self.has_front = run._front is not None
+        """Whether the run traded several objectives."""
+        contenders = [*(run._front or run.archive.values()), *(run.population if run.sample is None else ()), run.best]
+        self._contenders = contenders, list(map(run.objectives, contenders))
+        self._model_of = None if run.problem is None else run.toolbox.model
         self.notes = list(getattr(run.problem, "notes", ()))
         self.metric: str = "fitness" if run.problem is None else run.problem.metric
         self.maximise: bool = run.best.fitness.weights[0] > 0 if run.problem is None else run.problem.maximise
@@ -50,10 +57,20 @@ class Result:
         return {} if self.problem is None else dict(self.problem.baselines())
 
     @cached_property
-    def front(self) -> Front:
+    def front(self) -> ParetoFront:
+        """The individuals that no other dominates: in a fitness's objectives, or on a problem in error and size.
+
+        With several objectives, or under `nsga2`, they are of all that were evaluated, and otherwise of those kept.
+        """
+        individuals, costs = self._contenders
+        kept = nondominated(costs)
+        return ParetoFront([individuals[at] for at in kept], [costs[at] for at in kept], self._model_of)
+
+    @cached_property
+    def models(self) -> Front:
         """`model` and models of other sizes from the archive, each more accurate than all that are shorter."""
         if self._shortlist is None or not isinstance(self.model, SymbolicModel):
-            raise OptionError("Only a run on data that keeps an archive has a front. Use the encoding terms.")
+            raise OptionError("Only a run on data that keeps an archive has these. Use the encoding terms.")
         others = self._shortlist(list(self.archive.values()))
         return Front.around(self.model, [model for model in others if isinstance(model, SymbolicModel)])
 
@@ -66,7 +83,8 @@ class Result:
     def summary(self) -> dict[str, Any]:
         """The result as plain data."""
         names = "formula", "metric", "train", "test", "baselines", "size", "evaluations", "seconds", "stop_reason"
-        return {name: getattr(self, name) for name in (*names, "notes")}
+        front = {"front": self.front.costs} if self.has_front else {}
+        return {name: getattr(self, name) for name in (*names, "notes")} | front
 
     def _scores(self) -> list[list[str]]:
         parts = ["train"] if self.test is None else ["train", "test"]
@@ -82,7 +100,8 @@ class Result:
 
     def __repr__(self) -> str:
         notes = [f"Note: {printable(note)}" for note in self.notes]
-        return "\n".join([*notes, self.formula, "", text_table(self._scores()), "", self._footer()])
+        front = [f"The front has {counted(len(self.front), 'individual')}."] if self.has_front else []
+        return "\n".join([*notes, self.formula, "", text_table(self._scores()), "", self._footer(), *front])
 
     def _repr_html_(self) -> str:
         notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)

@@ -12,6 +12,7 @@ from deapx.core.messages import plugin_name
 from deapx.core.protocols import traits_of
 from deapx.core.randomness import GLOBAL
 from deapx.persistence.codec import Codec, set_state, state_of
+from deapx.runner.front import undominated
 from deapx.runner.numbering import SPARE_UID, UID
 from deapx.runner.run import Run
 
@@ -40,6 +41,8 @@ class Snapshots:
             "population": list(run.population),
             "best": run.best,
             "archive": run.archive,
+            "front": run._front and undominated(run._front, run.objectives),
+            "sample": run.sample,
             "halloffame": None if self.halloffame is None else list(self.halloffame),
         }
         data = {"run": {name: codec.encode(value) for name, value in plain.items()}, "states": {}}
@@ -85,6 +88,8 @@ class Snapshots:
         run._next_uid = int(plain["next_uid"])
         run._adapt_to(plain["best"])
         run.population, run.best, run.archive = plain["population"], plain["best"], plain["archive"]
+        run.sample = plain["sample"]
+        run._front = None if run._front is None else plain["front"] or [run.best, *run.population]
         run.stop_reason, run.started = plain["stop_reason"], time.perf_counter() - plain["seconds"]
         run._probabilities.restore({name: float(plain["probabilities"][name]) for name in run.operators})
         run._probabilities.steered |= plain["steered"]

@@ -22,6 +22,7 @@ from deapx.runner.loop import Loop
 from deapx.runner.operators import variations
 from deapx.runner.result import Result
 from deapx.runner.run import Run
+from deapx.runner.sampled import SampledRun
 
 
 def run(
@@ -29,6 +30,7 @@ def run(
     algorithm: Any = "generational",
     *,
     encoding: Any = None,
+    selection: Any = None,
     controller: Any = None,
     operators: Iterable[str] | Mapping[str, int] | None = None,
     evaluations: int | None = None,
@@ -51,6 +53,7 @@ def run(
         problem: A name such as "pagie1", a table's path, a problem object or a toolbox.
         algorithm: A name with options, such as "lahc:history=100", or an object.
         encoding: For a problem: "tree", "ge", "multitree" or an object. By default trees, if the problem allows them.
+        selection: How a population picks parents, such as "lexicase". By default the toolbox's `select`.
         controller: What sets the operators' probabilities, which otherwise are equal.
         operators: Aliases in the toolbox, or a dict from each to its number of parents.
         evaluations: The budget, which is never exceeded. It is 25,000 if no limit at all is given.
@@ -78,15 +81,16 @@ def run(
     plugins = plugin_list(plugins)
     initial = [initial] if isinstance(initial, str) else list(initial)
     factory = default_registry().bind("problem", problem, seed=seed or 0)
-    encoding = _create("encoding", encoding)
-    parts = factory or problem, algorithm, encoding, controller, plugins, initial, stats, halloffame
+    encoding, selection = _create("encoding", encoding), _selection(selection, algorithm)
+    parts = factory or problem, algorithm, encoding, selection, controller, plugins, initial, stats, halloffame
     with seeded(seed, parts), using_threads(threads):
         problem = problem if factory is None else factory()
         encoding = _encoding(problem, encoding, algorithm)
         toolbox = problem if encoding is None else problem.toolbox(encoding)
         chosen = variations(toolbox, operators, block_of(algorithm) is not None, controller)
         starts = [given_individual(toolbox, program) for program in initial]
-        state = Run(toolbox, algorithm, chosen, limits, controller, plugins, starts)
+        kind = SampledRun if getattr(selection, "sample", 1) < 1 else Run
+        state = kind(toolbox, algorithm, chosen, limits, controller, plugins, starts, selection)
         state.logbook.header = COLUMNS + [field for field in (stats.fields if stats else ()) if field not in COLUMNS]
         settings = {"problem": problem, "encoding": encoding, "seed": seed, "initial": list(map(as_text, starts))}
         saved = None if checkpoint is None else Checkpoint(checkpoint, state, stats, halloffame, settings)
@@ -101,6 +105,15 @@ def plugin_list(plugins: Any) -> list[object]:
 
 def _create(kind: str, spec: Any, **defaults: Any) -> Any:
     return None if spec is None else default_registry().create(kind, spec, **defaults)
+
+
+def _selection(spec: Any, algorithm: Any) -> Any:
+    selection = _create("selection", spec)
+    if selection is not None and not callable(getattr(selection, "parents", None)):
+        raise OptionError(f"selection must be a name, or an object with parents(run), not {selection!r:.80}.")
+    if selection is not None and block_of(algorithm):
+        raise OptionError("A hill climber has one solution, so there is nothing for a selection to pick from.")
+    return selection
 
 
 def _encoding(problem: Any, spec: Any, algorithm: object) -> Any:

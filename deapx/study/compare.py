@@ -37,9 +37,9 @@ def compare(
         problems: A list of problems, or a dict that names them. Each is a name, a problem object, a toolbox, or a
             function that builds one of the last two and is given `seed` if it has that parameter. In a dict, a
             problem may bring settings of its own: `{"dow": {"problem": "dow", "evaluations": 50_000}}`.
-        methods: Each method's name and its arguments to `deapx.run`: `algorithm`, `encoding`, `controller`,
-            `operators`, `plugins`, `initial`, and a budget if it is to have its own. A lone controller, algorithm or
-            encoding is short for its dict, and a list names them itself: `[Mine(), "rand", "lahc"]`.
+        methods: Each method's name and its arguments to `deapx.run`: `algorithm`, `encoding`, `selection`,
+            `controller`, `operators`, `plugins`, `initial`, and a budget if it is to have its own. A lone part is
+            short for its dict, and a list names them itself: `[Mine(), "rand", "lahc"]`.
         seeds: The seeds, or their number, counting from 0.
         out: The study's folder. Runs that it already holds are not repeated, except those that raised.
         jobs: Local processes; by default one for each core.

@@ -20,7 +20,7 @@ from deapx.study.problems import PlannedProblem, planned
 from deapx.study.setup import Setup
 from deapx.study.sweeps import expand
 
-PARTS = ("algorithm", "encoding", "controller")
+PARTS = ("algorithm", "encoding", "selection", "controller")
 BUDGETS = ("evaluations", "generations", "seconds")
 LIMITS = (*BUDGETS, "target")
 SETTINGS = (*PARTS, "operators", "plugins", "initial", *LIMITS)
@@ -51,9 +51,9 @@ def check_seeds(seeds: int | Iterable[int]) -> list[int]:
 
 
 def combinations(**choices: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """A method for each combination of algorithms, encodings and controllers, named by what sets it apart."""
+    """A method for each combination of the choices for each part, named by what sets it apart."""
     given = {part: list(dict.fromkeys(specs)) for part, specs in choices.items() if specs}
-    last = [part for part in ("encoding", "algorithm", "controller") if part in given][-1:]
+    last = [part for part in ("encoding", "algorithm", "selection", "controller") if part in given][-1:]
     telling = [part for part in given if len(given[part]) > 1 or part in last]
     methods = (dict(zip(given, specs, strict=True)) for specs in itertools.product(*given.values()))
     return {" ".join(method[part] for part in telling) or "default": method for method in methods}
@@ -78,7 +78,7 @@ def _named_methods(methods: Any) -> dict[str, dict[str, Any]]:
 
 
 def _settings_of(method: Any) -> Mapping[str, Any]:
-    """A lone controller, algorithm or encoding stands for the method that has it."""
+    """A lone controller, algorithm, selection or encoding stands for the method that has it."""
     if isinstance(method, Mapping):
         return method
     registry = default_registry()
@@ -89,6 +89,8 @@ def _settings_of(method: Any) -> Mapping[str, Any]:
     made = method if name is None else registry.factory("controller", name)
     if hasattr(made, "start") and hasattr(made, "step"):
         return {"algorithm": method}
+    if callable(getattr(made, "parents", None)):
+        return {"selection": method}
     return {"encoding" if hasattr(made, "many_outputs") else "controller": method}
 
 

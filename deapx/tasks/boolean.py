@@ -67,19 +67,26 @@ class Hits(Objective):
     worst = (-math.inf,)
 
     def __init__(self, language: Language, rows: Rows) -> None:
-        self.rows, self._foreign = rows, language.foreign
+        self.language, self.rows, self.cases = language, rows, len(rows.y)
         bits = np.zeros((rows.X.shape[1] + 2, -(-len(rows.y) // 64) * 64), bool)
         bits[:-2, : len(rows.y)], bits[-2, : len(rows.y)], bits[-1, : len(rows.y)] = rows.X.T, rows.y, True
         self._words = np.packbits(bits, axis=1).view(np.int64)
 
     @cached_property
     def _table(self) -> Table:
-        return Table(self.rows.X, foreign=self._foreign)
+        return Table(self.rows.X, foreign=self.language.foreign)
 
     def scores(self, programs: Sequence[bytes]) -> list[Values]:
         lengths, hits = np.array([len(each) // WORD for each in programs], np.int64), np.empty(len(programs), np.int64)
         kernels.bits.count_hits(b"".join(programs), self._words, lengths, hits)
         return [(float(hit),) if hit >= 0 else self._on_floats(programs[at]) for at, hit in enumerate(hits.tolist())]
+
+    def case_errors(self, programs: Sequence[bytes]) -> NDArray[np.bool_]:
+        outputs = self._table.outputs(programs)
+        return np.asarray(((outputs != 0) != (self.rows.y != 0)) | ~np.isfinite(outputs).all(axis=1, keepdims=True))
+
+    def on_cases(self, picks: list[int]) -> Objective:
+        return Hits(self.language, self.rows.take(picks))
 
     def _on_floats(self, program: bytes) -> Values:
         output = self._table.outputs([program])[0]

@@ -40,6 +40,7 @@ class SingleError(Objective):
 
     def __init__(self, language: Language, rows: Rows, metric: Metric, scaled: bool) -> None:
         self.rows, self.metric, self.scaled, self._foreign = rows, metric, scaled, language.foreign
+        self.language, self.cases = language, len(rows.y)
         self.table = Table(*rows, scaled, language.foreign)
         self._y_mean = _centre(rows.y, rows.weights)
         self._compiled = metric in (rmse, mse)
@@ -65,6 +66,23 @@ class SingleError(Objective):
         if squares < self._least:
             return None if squares == LOST else self._by_outputs(program)
         return (math.sqrt(squares / weight) if root else squares / weight,)
+
+    def case_errors(self, programs: Sequence[bytes]) -> Floats:
+        outputs, y = self.table.outputs(list(map(self._with_constants, programs))), self.rows.y
+        with np.errstate(all="ignore"):
+            if self.scaled:  # `_line` for all rows at once
+                shares = self.table.data[-1, : self.cases] / self.table.weight
+                means = outputs[:, :1].copy()
+                outputs -= means
+                outputs -= np.einsum("ij,j->i", outputs, shares)[:, None]
+                variances, y = np.einsum("ij,ij,j->i", outputs, outputs, shares), y - self._y_mean
+                varies = (FLAT * np.abs(means[:, 0]) + 1e-150 < np.sqrt(variances)) & (variances < math.inf)
+                outputs *= np.where(varies, np.einsum("ij,j->i", outputs, shares * y) / variances, 0.0)[:, None]
+            outputs -= y
+        return np.abs(outputs, out=outputs)
+
+    def on_cases(self, picks: list[int]) -> Objective:
+        return SingleError(self.language, self.rows.take(picks), self.metric, self.scaled)
 
     def _by_outputs(self, program: bytes) -> Values:
         output = self.table.outputs([self._with_constants(program)])[0]
@@ -106,11 +124,17 @@ class LinearModelError(Objective):
     worst = (math.inf, math.inf)
 
     def __init__(self, language: Language, rows: Rows, metric: Metric) -> None:
-        self.rows, self.metric = rows, metric
+        self.language, self.rows, self.metric, self.cases = language, rows, metric, len(rows.y)
         self.store = OutputStore(Table(*rows, foreign=language.foreign))
 
     def scores(self, programs: Sequence[tuple[bytes, ...]]) -> list[Values]:
         return [(self._fit(terms)[0], sum(map(len, terms)) / WORD) for terms in programs]
+
+    def case_errors(self, programs: Sequence[tuple[bytes, ...]]) -> Floats:
+        return np.asarray(np.abs(self.store.table.outputs(list(map(self.fitted, programs))) - self.rows.y))
+
+    def on_cases(self, picks: list[int]) -> Objective:
+        return LinearModelError(self.language, self.rows.take(picks), self.metric)
 
     def fitted(self, terms: tuple[bytes, ...]) -> bytes:
         """The whole model as one program."""

@@ -15,6 +15,7 @@ from deapx.engine.scorer import Objective, Values
 from deapx.engine.store import OutputStore
 from deapx.engine.table import Floats, Table
 from deapx.models.formulas import Formulas
+from deapx.models.rules import nearest_class, winners
 
 
 class ClusterAccuracy(Objective):
@@ -23,7 +24,7 @@ class ClusterAccuracy(Objective):
     worst = (-math.inf, math.inf)
 
     def __init__(self, language: Language, rows: Rows) -> None:
-        self.rows = rows
+        self.language, self.rows, self.cases = language, rows, len(rows.y)
         self._counts = np.bincount(rows.y).astype(np.int64)
         padded = -(-self._counts // LANES) * LANES
         self._bounds = np.append(0, padded.cumsum())
@@ -45,6 +46,21 @@ class ClusterAccuracy(Objective):
             (hit / weight, sum(map(len, trees)) / WORD) if hit >= 0 else self.worst
             for hit, trees in zip(hits, programs, strict=True)
         ]
+
+    def case_errors(self, programs: Sequence[tuple[bytes, ...]]) -> Floats:
+        """1 for a row that goes to another class."""
+        errors, table = (
+            np.full((len(programs), self.cases), math.inf),
+            Table(self.rows.X, foreign=self.language.foreign),
+        )
+        for row, trees in zip(errors, programs, strict=True):
+            if formulas := self.fitted(trees):
+                row[:] = winners(nearest_class(table.outputs(trees), *formulas.arguments)) != self.rows.y
+        return errors
+
+    def on_cases(self, picks: list[int]) -> Objective:
+        rows = self.rows.take(picks)
+        return ClusterAccuracy(self.language, rows._replace(y=np.unique(rows.y, return_inverse=True)[1]))
 
     def fitted(self, trees: tuple[bytes, ...]) -> Formulas | None:
         """None if an output is not finite."""

@@ -157,6 +157,7 @@ class DataProblem(Problem):
     def fingerprint(self) -> dict[str, Any]:
         options = {name: getattr(self, name) for name in ("names", "primitives", "constants", "grammar")}
         options |= {} if self.scoring is None else {"scoring": self.scoring}
+        options |= {} if self._weights is None else {"weights": self._weights}  # whole ones count as repeated rows
         return {"train": list(self.train), "test": self.test and list(self.test), **options}
 
     def language(self, encoding: Any) -> Language:

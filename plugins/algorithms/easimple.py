@@ -58,7 +58,7 @@ class EASimple(Generational):
                         place += 1
         run.evaluate(births=filter(None, births))
         offspring = [each if birth else run.toolbox.clone(each) for each, birth in zip(offspring, births, strict=True)]
-        run.population = run.pruned(self.survival().survivors(run, offspring))
+        run.population = run.pruned(self.survival(run).survivors(run, offspring))
 
     def stages(self, run: deapx.Run) -> list[tuple[int, float, list[str]]]:
         """Crossover, then mutation: the number of parents, the chance and the operators. Logs the chances."""

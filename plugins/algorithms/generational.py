@@ -1,19 +1,20 @@
 from dataclasses import dataclass
+from typing import Any
 
 import deapx
 
 from ..survival.elitism import Elitism
 from ..survival.rule import Survival
+from .evolution import MAX_POPULATION, Evolution, bred
 
-MAX_POPULATION = 10**7
 MAX_ENTRANTS = 10**8  # in the tournaments of one generation
 
 
 @dataclass(kw_only=True)
-class Generational:
+class Generational(Evolution):
     """A generational algorithm in which every child comes from one operator.
 
-    Without `tournament`, parents come from the toolbox's `select`, or from tournaments of 5 if it has none.
+    Without `tournament`, parents come from the run's `selection=` or else the toolbox's `select`.
     """
 
     population: int = 500
@@ -23,17 +24,18 @@ class Generational:
     def __post_init__(self) -> None:
         deapx.check_count("population", self.population, 1, MAX_POPULATION)
         deapx.check_count("elite", self.elite, 0, self.population - 1)
+        self.check_tournament()
+
+    def check_tournament(self) -> None:
         if self.tournament is not None:
             deapx.check_count("tournament", self.tournament, 1, MAX_ENTRANTS // self.population)
 
-    def survival(self) -> Survival:
+    def survival(self, run: deapx.Run) -> Survival:
         return Elitism(self.elite)
 
     def start(self, run: deapx.Run) -> None:
         run.population = run.populate(self.population)
 
-    def step(self, run: deapx.Run) -> None:
-        parents = run.selection(self.tournament)
-        children = [run.breed(next(parents), parents) for _ in range(len(run.population) - self.elite)]
-        run.evaluate()
-        run.population = run.pruned(self.survival().survivors(run, children))
+    def children_of(self, run: deapx.Run) -> list[Any]:
+        self.check_tournament()  # a plugin may have changed it
+        return bred(run, run.selection(self.tournament), len(run.population) - self.elite)

@@ -10,7 +10,7 @@ from ..acceptance.late import LateAcceptance
 from ..acceptance.rule import Acceptance, Cost
 from ..acceptance.step_counting import StepCounting
 from .climbing import HillClimber
-from .generational import MAX_POPULATION
+from .evolution import MAX_POPULATION
 
 
 @dataclass(kw_only=True)

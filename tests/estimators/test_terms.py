@@ -26,7 +26,7 @@ SHORT = {"algorithm": "lahc:history=5,block=10", "encoding": "terms", "seed": 1}
 def test_a_watcher_and_a_pickle_change_nothing(algorithm):
     def run(toolbox, **options):
         result = deapx.run(toolbox, algorithm, evaluations=100, seed=2, **options)
-        return trace(result), [model.formula for model in result.front]
+        return trace(result), [model.formula for model in result.models]
 
     toolbox = PROBLEMS["regression"].toolbox("terms")
     assert run(toolbox) == run(toolbox, plugins=[Births()]) == run(pickle.loads(pickle.dumps(toolbox)))
@@ -37,7 +37,7 @@ def test_a_checkpoint_resumes_the_same_run(kind, tmp_path):
     deapx.run(PROBLEMS[kind], generations=4, checkpoint=tmp_path / "run", **SHORT)
     resumed = deapx.run(PROBLEMS[kind], generations=9, checkpoint=tmp_path / "run", **SHORT)
     whole = deapx.run(PROBLEMS[kind], generations=9, **SHORT)
-    assert trace(resumed) == trace(whole) and repr(resumed.front) == repr(whole.front)
+    assert trace(resumed) == trace(whole) and repr(resumed.models) == repr(whole.models)
 
 
 def test_dump_and_load_are_exact():

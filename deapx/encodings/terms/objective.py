@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from deapx.core.errors import DataError
+from deapx.core.errors import DataError, OptionError
 from deapx.data.arrays import Rows
 from deapx.encodings.terms.logistic import class_formulas
 from deapx.encodings.terms.loss import PenalisedLoss, Programs
@@ -65,6 +65,7 @@ class TermsObjective(Objective):
                 members = np.arange(classes)[:, None] == rows.y
                 self.targets = members / np.sqrt(members @ self.weights / self.weights.sum())[:, None]
             self.sample = self._sample(MAX_ROWS)
+            self.cases = self.sample.rows
             opcodes = frozenset(Op) if any_function else _opcodes(language)
             self.loss = PenalisedLoss(self.sample, opcodes, max_size or min(40 * max(2, classes), 400), parsimony)
         self.fitted = lru_cache(maxsize=64, typed=True)(self._fitted)  # type: ignore[method-assign]
@@ -83,6 +84,16 @@ class TermsObjective(Objective):
     @numerics()
     def scores(self, programs: Sequence[Any]) -> list[Values]:
         return [(self.loss.cost(self.terms(program)),) for program in programs]
+
+    @numerics()
+    def case_errors(self, programs: Sequence[Any]) -> Any:
+        """On the rows of the sample."""
+        fits = [self.loss.fit(self.terms(program)) for program in programs]
+        misses = [np.full(self.cases, np.inf) if fit is None else np.linalg.norm(fit.residuals, axis=0) for fit in fits]
+        return np.array(misses)
+
+    def on_cases(self, picks: list[int]) -> Objective:
+        raise OptionError("The encoding terms draws its own sample of the rows. Use lexicase without `sample`.")
 
     def terms(self, program: bytes | Programs) -> Programs:
         if isinstance(program, bytes):
