@@ -47,7 +47,7 @@ nodes = functools.lru_cache(maxsize=1024)(code.nodes)
 WORDS = {opcode: symbol(opcode, builtin.arity) for opcode, builtin in BY_OPCODE.items()}
 ADD, SUB, MUL, DIV, POW = (WORDS[opcode] for opcode in (Op.ADD, Op.SUB, Op.MUL, Op.TRUEDIV, Op.POW))
 _EXPONENTS: dict[int, float] = {Op.SQUARE: 2.0, Op.SQRT: 0.5}
-_PARITY: dict[int, float] = {Op.SIN: -1.0, Op.TANH: -1.0, Op.COS: 1.0}
+_PARITY: dict[int, float] = {Op.COS: 1.0, **dict.fromkeys((Op.SIN, Op.TANH, Op.TAN, Op.ASIN, Op.ATAN), -1.0)}
 _DEEPEST = 50  # levels that are taken in at once, since the rules recurse
 _LARGEST_PHASE = 1000
 _LARGEST_SHIFT = 20  # exp(x − 2000) must not become exp(−2000) × exp(x)

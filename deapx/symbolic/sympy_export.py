@@ -40,6 +40,7 @@ def _power(base: Any, exponent: Any) -> Any:
 _FUNCTIONS: dict[int, Callable[..., Any]] = {
     **{opcode: primitives.BY_OPCODE[opcode].equivalents[0] for opcode in (Op.ADD, Op.SUB, Op.MUL, Op.TRUEDIV, Op.NEG)},
     **{opcode: getattr(sympy, opcode.name.lower()) for opcode in (Op.SQRT, Op.EXP, Op.LOG, Op.SIN, Op.COS, Op.TANH)},
+    **{opcode: getattr(sympy, opcode.name.lower()) for opcode in (Op.TAN, Op.ASIN, Op.ACOS, Op.ATAN)},
     **{opcode: getattr(sympy, opcode.name.title()) for opcode in (Op.MIN, Op.MAX, Op.ABS)},
     Op.PDIV: pdiv,
     Op.RLOG: rlog,

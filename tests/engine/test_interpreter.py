@@ -19,7 +19,7 @@ from deapx.engine.threads import thread_count, using_threads
 from toys import arithmetic, data
 
 SPECIAL = [0.0, -0.0, np.inf, -np.inf, np.nan, 5e-324, 1e-310, 709.78, 709.79, -745.0, -750.0, 1.0, -1.0, 1.7e308]
-APPROXIMATE = {"exp", "log", "plog", "rlog", "sin", "cos", "tanh", "pow"}
+APPROXIMATE = {"exp", "log", "plog", "rlog", "sin", "cos", "tanh", "pow", "tan", "arcsin", "arccos", "arctan"}
 
 
 def random_programs(count, pset=None, seed=0, height=6):

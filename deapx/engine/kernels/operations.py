@@ -97,6 +97,16 @@ def _sines(phase: float, memory: Any, target: int, a: Operand, rows: int) -> Non
 
 
 @inlined
+def _circular(opcode: int, x: float) -> float:
+    """These are rare enough to be left to libm."""
+    if opcode == Op.TAN:
+        return math.tan(x)
+    if opcode == Op.ASIN:
+        return math.asin(x)
+    return math.acos(x) if opcode == Op.ACOS else math.atan(x)
+
+
+@inlined
 def other(opcode: int, memory: Any, target: int, a: Operand, b: Operand, c: Operand, rows: int) -> None:
     """Every opcode but those of `arithmetic`."""
     if opcode == Op.SIN or opcode == Op.COS:
@@ -114,6 +124,9 @@ def other(opcode: int, memory: Any, target: int, a: Operand, b: Operand, c: Oper
         for row in range(0, rows, LANES):
             x = load(memory, a[0] + (row & a[1]))
             store(memory, target + row, log(x if opcode == Op.LOG else select(x == 0.0, 1.0, absolute(x))))
+    elif Op.TAN <= opcode <= Op.ATAN:
+        for row in range(rows):
+            memory[target + row] = _circular(opcode, memory[a[0] + (row & a[1])])
     elif opcode == Op.POW:
         for row in range(rows):
             memory[target + row] = math.pow(memory[a[0] + (row & a[1])], memory[b[0] + (row & b[1])])
