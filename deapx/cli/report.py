@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def report(
     folder: Annotated[Path, Argument(help="A study's folder. The study may still be running.")] = Path("results"),
-    on: Annotated[str, Option(help="Judge by 'test' or by 'train'.")] = "test",
+    on: Annotated[str, Option(help="Judge by 'test', 'train' or 'hypervolume'.")] = "test",
     out: Annotated[Path | None, Option(help="The HTML page; report.html in the folder by default.")] = None,
 ) -> None:
     """Summarise a study, and write its HTML report and its tables as CSV and LaTeX.

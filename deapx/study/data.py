@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from deapx.core.errors import check_choice
+from deapx.study.fronts import hypervolumes
 from deapx.study.record import Record
 from deapx.study.schema import Entry
 from deapx.study.store import Store
@@ -41,6 +42,13 @@ class StudyData:
             if (record := store.record(entry["key"], seed))
         ]
         """Each run as it is stored, curves included."""
+        self.with_fronts: list[str] = []
+        """The problems on which some method traded several objectives."""
+        for problem in self.problems:
+            volumes = hypervolumes(finished := self.finished(problem))
+            for record, volume in zip(finished, volumes, strict=True):
+                record["hypervolume"] = None if math.isnan(volume) else volume
+            self.with_fronts += [problem] * (not all(map(math.isnan, volumes)))
         self.missing = sum(len(entry["seeds"]) for entry in entries) - len(self.records)
         """How many of the planned runs have not been done yet."""
         self.reproduces = self.folder is not None and _is_reproduction(self.folder.resolve())
@@ -71,7 +79,8 @@ class StudyData:
         """A row for each run.
 
         Columns: problem, method, seed, train, test, size, seconds, cpu_seconds, evaluations, stop_reason, formula,
-        error, and the last value of each `run.log` column, with `log_` before a name that is taken.
+        error, hypervolume if there are fronts, and the last value of each `run.log` column, with `log_` before a name
+        that is taken.
         """
         import pandas as pd
 
@@ -82,6 +91,8 @@ class StudyData:
             for record in self.records
         ]
         columns = dict(pd.DataFrame(rows, columns=_COLUMNS).items())
+        if self.with_fronts:
+            columns["hypervolume"] = pd.Series([record.get("hypervolume") for record in self.records], dtype=float)
         logged = _logged(self.records)
         for name in logged:
             column = name
@@ -100,7 +111,7 @@ class StudyData:
 
     def samples(self, on: str = "test") -> "list[Samples]":
         """Each problem's results as costs, which is what the statistics work on."""
-        if check_choice("value of on:", on, ("test", "train")) not in self._samples:
+        if check_choice("value of on:", on, ("test", "train", "hypervolume")) not in self._samples:
             begun = dict.fromkeys(record["problem"] for record in self.records)
             self._samples[on] = [self._samples_of(problem, on) for problem in begun]
         return list(self._samples[on])
@@ -109,8 +120,12 @@ class StudyData:
         from deapx.study.statistics import Samples, as_costs
 
         finished = self.finished(problem)
-        on = on if any(record["test"] is not None for record in finished) else "train"
-        sign = -1 if finished and finished[0]["maximise"] else 1
+        if on != "train":
+            has_test = any(record["test"] is not None for record in finished)
+            # A toolbox's first objective alone would say little about a search for a front.
+            by_front = problem in self.with_fronts and (on == "hypervolume" or self.metric(problem) == "fitness")
+            on = "hypervolume" if by_front else "test" if has_test else "train"
+        sign = -1 if on == "hypervolume" or (finished and finished[0]["maximise"]) else 1
         methods: dict[str, list[Record]] = {}
         for record in (record for record in self.records if record["problem"] == problem):
             methods.setdefault(record["method"], []).append(record)
@@ -175,8 +190,9 @@ class StudyData:
         return find_sweeps({entry["method"]: entry["shown"] for entry in own})
 
     def side(self, on: str) -> str:
-        """`on`, unless no problem has test rows."""
-        return on if self.runs.test.notna().any() else "train"
+        """`on`, unless no problem can be judged by that."""
+        judged = {sample.on for sample in self.samples(on)}
+        return on if on in judged else "hypervolume" if judged == {"hypervolume"} else "train"
 
     def metric(self, problem: str) -> str:
         """What `train` and `test` measure on this problem."""

@@ -12,6 +12,7 @@ from deapx.runner.logbook import COLUMNS
 Record = dict[str, Any]
 
 CURVE_POINTS = 101
+_MOST_OBJECTIVES = 10  # more are cases for lexicase
 _LONGEST_TEXT = 10_000
 
 
@@ -74,6 +75,7 @@ def outcome(result: Any, history: History) -> Record:
         "baselines": {name: {part: _number(pair[part]) for part in pair} for name, pair in result.baselines.items()},
         "operators": operators,
         "log": log,
+        **_front(result),
         "curves": {
             "evaluations": [int(rows[index]["evaluations"]) for index in points],
             "train": [_number(train) for train, _ in scores],
@@ -83,6 +85,15 @@ def outcome(result: Any, history: History) -> Record:
             "log": log_curves,
         },
     }
+
+
+def _front(result: Any) -> Record:
+    """On a problem every run has one, so that any algorithm can stand beside `nsga2`."""
+    weights = result.best.fitness.weights if result.problem is None else (result.best.fitness.weights[0], -1)
+    if not 2 <= len(weights) <= _MOST_OBJECTIVES:
+        return {}
+    costs = [list(map(_number, each)) for each in result.front.costs]
+    return {"front": {"costs": costs, "signs": [-1 / weight for weight in weights], "traded": result.has_front}}
 
 
 def _logged(rows: list[dict[str, Any]], points: list[int], own: set[str]) -> tuple[Record, Record]:

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 class Study(StudyData):
     """What `deapx.compare` returns and `Study.load` reads.
 
-    Where a method takes `on`, that is "test" or "train". A problem without test rows is always judged on training.
+    Where a method takes `on`, that is "test", "train" or "hypervolume". Without test rows a problem is judged on
+    training, and a toolbox with several objectives by the hypervolume.
     """
 
     @classmethod
@@ -38,7 +39,7 @@ class Study(StudyData):
     def figure(self, kind: str = "boxes", problem: str | None = None, on: str = "test") -> "Figure":
         """A matplotlib figure.
 
-        Of one problem: "boxes", "sweep", "convergence", "probabilities" or "log". Of all: "ranks" or
+        Of one problem: "boxes", "sweep", "convergence", "probabilities", "fronts" or "log". Of all: "ranks" or
         "critical-difference".
         """
         from deapx.study.report import figures

@@ -43,6 +43,12 @@ class _Curves(TypedDict):
     log: NotRequired[dict[str, list[Score | None]]]
 
 
+class _Front(TypedDict):
+    costs: list[list[Score]]
+    signs: Annotated[list[float], Meta(min_length=2, max_length=10)]
+    traded: bool
+
+
 class _Finished(TypedDict):
     metric: str
     maximise: bool
@@ -57,6 +63,7 @@ class _Finished(TypedDict):
     baselines: dict[str, dict[str, Score | None]]
     operators: dict[str, _Operator]
     log: NotRequired[dict[str, float | str | None]]
+    front: NotRequired[_Front]
     curves: _Curves
     versions: dict[str, str]
 
@@ -70,6 +77,8 @@ def checked_record(record: dict[str, Any]) -> dict[str, Any]:
     series = [*(curves[name] for name in ("train", "test", "size")), *curves["probabilities"].values()]
     if any(len(each) != len(curves["evaluations"]) for each in (*series, *curves.get("log", {}).values())):
         raise ValueError("its curves differ in length")
+    if "front" in record and any(len(costs) != len(record["front"]["signs"]) for costs in record["front"]["costs"]):
+        raise ValueError("its front is ragged")
     return record
 
 

@@ -162,3 +162,26 @@ def test_every_controller_runs_and_resumes_under_each(algorithm, controller, tmp
 def test_what_cannot_work_is_refused(options, message):
     with pytest.raises(deapx.OptionError, match=message):
         deapx.run(onemax(), **options)
+
+
+def test_a_study_judges_a_toolbox_with_several_objectives_by_its_hypervolume(tmp_path):
+    methods = ["nsga2:population=20", "generational:population=20"]
+    study = deapx.compare({"zdt1": zdt1()}, methods, seeds=6, evaluations=800, jobs=1, out=tmp_path)
+    fronts = [np.array(record["front"]["costs"]) for record in study.records]
+    low, span = np.min(together := np.vstack(fronts), axis=0), np.ptp(together, axis=0)
+    for front, volume in zip(fronts, study.runs.hypervolume, strict=True):
+        x, y = ((front - low) / span).T
+        assert volume == pytest.approx(np.diff(x, append=1.1) @ (1.1 - y) / 1.21)
+    [pair] = study.pairs().itertuples()
+    assert (pair.on, pair.better, pair.significant) == ("hypervolume", methods[0], True)
+    assert "best median hypervolume" in repr(study) and study.pairs("train").on[0] == "train"
+    assert "zdt1: fronts" in deapx.Study.load(tmp_path).report().read_text("utf-8")
+    assert "medians-hypervolume.tex" in [path.name for path in study.export()]
+
+
+def test_on_a_problem_any_algorithm_has_a_hypervolume_beside_nsga2():
+    methods, options = ["nsga2:population=20", "lahc:block=20"], {"seeds": 2, "evaluations": 200, "jobs": 1}
+    study = deapx.compare("keijzer6", methods, **options)
+    assert study.runs.hypervolume.between(0, 1).all() and study.summary().on[0] == "test"
+    assert study.summary("hypervolume").on[0] == "hypervolume" and len(study.figure("fronts").axes[0].lines) == 4
+    assert "hypervolume" not in deapx.compare("keijzer6", methods[1:], **options).runs

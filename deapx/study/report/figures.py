@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 import matplotlib
@@ -14,6 +15,7 @@ from matplotlib.ticker import EngFormatter
 from deapx.core.errors import OptionError, check_choice
 from deapx.engine.table import Floats
 from deapx.study.data import StudyData
+from deapx.study.fronts import front_points
 from deapx.study.report.axes import (
     DRAWABLE,
     INK,
@@ -25,7 +27,7 @@ from deapx.study.report.axes import (
     value_axis,
     window,
 )
-from deapx.study.report.tables import ROWS, known_median, p_value
+from deapx.study.report.tables import known_median, p_value, score_name
 from deapx.study.significance import ALPHA, quantile
 from deapx.study.statistics import Samples, as_costs, rank_table
 
@@ -72,7 +74,7 @@ def boxes(study: StudyData, problem: str, sides: tuple[str, ...] = ("train", "te
 
 def convergence(study: StudyData, problem: str) -> Figure:
     """The median score of the best program so far. With few methods, the quartiles too."""
-    samples = _sides(study, problem, ("train", "test"))
+    samples = [sample for sample in _sides(study, problem, ("train", "test")) if sample.on != "hypervolume"]
     methods = [method for method in samples[0].costs if study.finished(problem, method)]
     figure, panels = new_panels(1, len(samples), 3.4 + 0.22 * math.ceil(len(methods) / legend_columns(methods)))
     for axes, sample in zip(panels, samples, strict=True):
@@ -132,6 +134,31 @@ def log(study: StudyData, problem: str) -> Figure:
     return figure
 
 
+def fronts(study: StudyData, problem: str) -> Figure:
+    """Each method's fronts in the first two objectives. The one with the median hypervolume is drawn as a line."""
+    if problem not in study.with_fronts:
+        raise OptionError(f"No run on {problem!r} has traded several objectives, as nsga2 does.")
+    figure, (axes,) = new_panels(1, 1, 4.5)
+    lines, is_toolbox = {}, study.metric(problem) == "fitness"
+    for method in study.methods:
+        records = sorted(
+            (own for own in study.finished(problem, method) if own["hypervolume"]), key=itemgetter("hypervolume")
+        )
+        for place, record in enumerate(records):
+            first, second = (front_points(record) * record["front"]["signs"]).T[:2]
+            x, y = (first, second) if is_toolbox else (second, first)
+            if place == len(records) // 2:
+                (lines[method],) = axes.plot(x, y, marker="o", markersize=3.5, linewidth=1.5, **_look(study, method))
+            else:
+                axes.plot(x, y, ".", color=_look(study, method)["color"], markersize=3, alpha=0.3, markeredgewidth=0)
+    if is_toolbox:
+        axes.set(xlabel="first objective", ylabel="second objective")
+    else:
+        axes.set(xlabel="size", xscale="log", ylabel="fitness on training")
+    add_legend(figure, list(lines.values()), list(lines))
+    return figure
+
+
 def sweep(study: StudyData, problem: str, on: str = "test") -> Figure:
     """The median result and its quartiles against an option's value, a panel for each swept option."""
     sweeps = dict(list(study.sweeps(problem).items())[:_MOST_PANELS])
@@ -166,6 +193,7 @@ def kinds(study: StudyData, problem: str) -> list[str]:
     useful = {
         "sweep": study.sweeps(problem),
         "probabilities": any((~np.isclose(curve, curve[:1], 0, 1e-9, equal_nan=True)).any() for curve in chances),
+        "fronts": problem in study.with_fronts,
         "log": _logged_curves(study, problem),
     }
     return [kind for kind in OF_A_PROBLEM if done and useful.get(kind, True)]
@@ -225,6 +253,7 @@ def critical_difference(study: StudyData, on: str = "test") -> Figure:
 OF_A_PROBLEM: dict[str, Callable[[StudyData, str], Figure]] = {
     "boxes": boxes,
     "sweep": sweep,
+    "fronts": fronts,
     "convergence": convergence,
     "probabilities": probabilities,
     "log": log,
@@ -294,7 +323,7 @@ def _logged_curves(study: StudyData, problem: str) -> list[str]:
 
 def _score_label(study: StudyData, sample: Samples) -> str:
     direction = "lower" if sample.sign > 0 else "higher"
-    return f"{ROWS[sample.on]} {plain(study.metric(sample.problem))} ({direction} is better)"
+    return f"{plain(score_name(study, sample.problem, sample.on))} ({direction} is better)"
 
 
 def _upper_quartiles(sample: Samples) -> Floats:

@@ -16,7 +16,7 @@ from deapx.study.data import StudyData, last_logged
 from deapx.study.report.markup import Table, latex
 from deapx.study.significance import ALPHA, quantile
 
-ROWS = {"train": "training", "test": "test"}
+ROWS = {"train": "training", "test": "test", "hypervolume": "hypervolume"}
 BASELINES = {"constant": "a constant", "linear": "a linear model"}
 
 
@@ -24,6 +24,10 @@ def number(value: float, digits: int = 4) -> str:
     if math.isnan(value):
         return "–"
     return f"{value:,.0f}" if 1e4 <= abs(value) < 1e7 else f"{value:.{digits}g}"
+
+
+def score_name(study: StudyData, problem: str, on: str) -> str:
+    return on if on == "hypervolume" else f"{ROWS[on]} {study.metric(problem)}"
 
 
 def known_median(values: Any) -> float:
@@ -57,7 +61,7 @@ def medians(study: StudyData, on: str) -> Table:
     names = [*study.methods, *(f"({name})" for name in BASELINES)]
     rows, strong, header = [[name] for name in names], set(), ["method"]
     for column, (problem, own) in enumerate(summary.groupby("problem", sort=False), 1):
-        header.append(problem + " (training)" * (own.on.iloc[0] != on))
+        header.append(problem + f" ({ROWS[own.on.iloc[0]]})" * (own.on.iloc[0] != on))
         leaders = own.method[own["rank"] == own["rank"].min()]
         beaten = set(tests.worse[(tests.problem == problem) & tests.significant & tests.better.isin(leaders)])
         cells = {row.method: number(row.median) + " †" * (row.method in beaten) for row in own.itertuples()}
@@ -74,7 +78,7 @@ def details(study: StudyData, problem: str, on: str, narrow: bool = False) -> Ta
     """One problem's medians and quartiles, with its baselines. A narrow table has only the quartiles of `on`."""
     part = study.select([problem])
     main = part.summary(on)
-    summaries = {own.on.iloc[0]: own.set_index("method") for own in (part.summary("train"), part.summary("test"))}
+    summaries = {own.on.iloc[0]: own.set_index("method") for own in map(part.summary, ROWS)}
     spread = [main.on.iloc[0]] if narrow else list(summaries)
     sides = [ROWS[rows] + " [quartiles]" * (rows in spread) for rows in summaries]
     clocks = ["seconds", "cpu_seconds"] if part.runs.cpu_seconds.notna().any() else ["seconds"]
@@ -155,7 +159,7 @@ def pairs(tests: pd.DataFrame, title: str) -> Table:
 
 def export(study: StudyData, folder: Path, inside: Path) -> list[Path]:
     files = {"runs.csv": as_csv(study.runs)}
-    for on in dict.fromkeys(["train", study.side("test")]):
+    for on in dict.fromkeys(["train", study.side("test"), *["hypervolume"] * bool(study.with_fronts)]):
         files |= {
             f"summary-{on}.csv": as_csv(study.summary(on)),
             f"pairs-{on}.csv": as_csv(study.pairs(on)),

@@ -7,7 +7,7 @@ import pandas as pd
 
 from deapx.core.messages import counted, enumerated
 from deapx.study.data import StudyData
-from deapx.study.report.tables import BASELINES, ROWS, difference, missed, number, p_value
+from deapx.study.report.tables import BASELINES, difference, missed, number, p_value, score_name
 from deapx.study.significance import ALPHA
 from deapx.study.statistics import Friedman, Samples, beyond_chance
 
@@ -123,7 +123,7 @@ def _of_problem(study: StudyData, sample: Samples, tests: pd.DataFrame) -> str:
     medians = sample.medians
     least = min(medians.values())
     leaders = [method for method, median in medians.items() if median == least]
-    score = f"median {ROWS[sample.on]} {study.metric(sample.problem)}"
+    score = f"median {score_name(study, sample.problem, sample.on)}"
     if len(leaders) == len(medians):
         text = f"The {score} is {number(sample.sign * least)}{' for every method' * (len(medians) > 1)}."
     else:
