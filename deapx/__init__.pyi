@@ -21,6 +21,7 @@ from .core.protocols import Representation, Selection, Traits
 from .core.randomness import generator
 from .core.registry import Registry, default_registry
 from .core.run import Birth, current_run
+from .data.reading.instances import read_qaplib, read_tsplib
 from .data.remote import RemoteFile, RemoteTable
 from .data.splitting import split
 from .data.tables import read_table
@@ -28,6 +29,7 @@ from .encodings.base import Encoding, Operator, new_toolbox
 from .encodings.ge import GE, Genome, Grammar
 from .encodings.lexicase import lexicase_winners
 from .encodings.multitree import M3GP, MultiTree
+from .encodings.permutation import Permutation, Permutations
 from .encodings.selection import select_tournament
 from .encodings.terms import Terms
 from .encodings.tree import Tree, TreeGP, tree_toolbox, vary_branches
@@ -46,6 +48,7 @@ from .runner.run import Run
 from .runner.start import run
 from .study import Study, compare
 from .tasks.ant import Trail
+from .tasks.assignments import QuadraticAssignment
 from .tasks.boolean import Boolean
 from .tasks.bundled import PresplitRegression, RemoteClassification, RemoteRegression
 from .tasks.classification import Classification
@@ -53,6 +56,7 @@ from .tasks.evaluator import Evaluator
 from .tasks.problem import GuidedEncoding, Problem
 from .tasks.regression import Regression, regression_grammar
 from .tasks.tabular import table_problem
+from .tasks.tours import TravellingSalesman
 
 __all__ = [
     "GE",
@@ -78,10 +82,13 @@ __all__ = [
     "Operator",
     "OptionError",
     "ParetoFront",
+    "Permutation",
+    "Permutations",
     "PluginError",
     "PresplitRegression",
     "Problem",
     "ProgramError",
+    "QuadraticAssignment",
     "Registry",
     "Regression",
     "RemoteClassification",
@@ -100,6 +107,7 @@ __all__ = [
     "Terms",
     "Trail",
     "Traits",
+    "TravellingSalesman",
     "Tree",
     "TreeGP",
     "aq",
@@ -123,7 +131,9 @@ __all__ = [
     "pdiv",
     "plog",
     "psqrt",
+    "read_qaplib",
     "read_table",
+    "read_tsplib",
     "regression_grammar",
     "rlog",
     "run",
