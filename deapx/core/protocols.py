@@ -89,6 +89,8 @@ class Traits:
         operators: The aliases that a population uses by default.
         mutations: Those that a hill climber uses. By default all `operators` but `mate`.
         weights: The operators' weights until a controller sets others. One that is left out has 1.
+        parsimony: For an operator that makes individuals grow, the share of the cost that a hill climber which uses it
+            adds for each unit of size.
         parents: How many parents an operator takes, where its signature does not tell.
         size: Of an individual. By default its length.
         prune: `prune(individual, position)` gives a new individual without that part, or None past the last part.
@@ -100,6 +102,7 @@ class Traits:
     operators: Sequence[str] = ("mate", "mutate")
     mutations: Sequence[str] | None = None
     weights: Mapping[str, float] = field(default_factory=dict)
+    parsimony: Mapping[str, float] = field(default_factory=dict)
     parents: Mapping[str, int] = field(default_factory=dict)
     size: Callable[[Individual], int] | None = None
     prune: Callable[[Individual, int], Individual | None] | None = None

@@ -9,7 +9,7 @@ from deapx.core.errors import OptionError, PluginError
 from deapx.core.hooks import caller, connect, implementers
 from deapx.core.messages import plugin_name, suggestion
 from deapx.core.pareto import dominates
-from deapx.core.protocols import Algorithm, Individual, PluginTraits, Selection, Toolbox, traits_of
+from deapx.core.protocols import Algorithm, Individual, PluginTraits, Selection, Toolbox, block_of, traits_of
 from deapx.core.ranking import OwnOrder, fittest, has_own_order, ranks
 from deapx.core.run import Birth, RunState
 from deapx.runner.evaluation import Evaluation
@@ -25,8 +25,8 @@ _NO_MATES: Iterator[Individual] = iter(())
 class Breeder(RunState):
     __slots__ = (
         "_by_dominance", "_choose", "_clone", "_evaluation", "_front", "_hooks", "_initial", "_may_give_up",
-        "_newcomers", "_next_uid", "_one_by_one", "_own_order", "_report", "_selected_on", "_uid", "_variations",
-        "_waiting", "_whole", "key", "limits", "selector",
+        "_newcomers", "_next_uid", "_one_by_one", "_own_order", "_parsimony", "_report", "_selected_on", "_uid",
+        "_variations", "_waiting", "_whole", "key", "limits", "selector",
     )  # fmt: skip
 
     def __init__(
@@ -51,6 +51,8 @@ class Breeder(RunState):
         self._by_dominance = False
         self._front: list[Individual] | None = None  # with those that have not been sifted yet
         self._uid, self._next_uid, self._own_order = UID, 0, False
+        prices = traits_of(toolbox).parsimony if block_of(algorithm) else {}
+        self._parsimony = max(prices.get(name, 0.0) for name in self.operators)
         self._clone = self._whole.clone
         self._waiting: list[Birth] = []
         self._newcomers: list[Individual] | None = None
@@ -175,6 +177,12 @@ class Breeder(RunState):
             self.key, self._may_give_up = lambda individual: OwnOrder(individual.fitness), False
         elif len(example.fitness.weights) > 1:
             self.key, self._may_give_up = self.costs, False
+        elif self._parsimony:
+            self.key = self._cost_with_size
+
+    def _cost_with_size(self, individual: Individual) -> float:
+        cost: float = -individual.fitness.wvalues[0]
+        return cost + abs(cost) * self._parsimony * self.size(individual) if cost > -INF else cost
 
     def _value_of(self, individual: Individual) -> float:
         """The first objective, by an evaluation that is only a check and so does not count."""
@@ -213,6 +221,8 @@ class Breeder(RunState):
 
     def _neighbour(self, position: int, parent: Individual, limit: float) -> Individual:
         birth = self._vary(position, parent, _NO_MATES)
+        if self._parsimony and self._may_give_up and (limit := max(limit, self.key(parent))) > 0:
+            limit /= 1 + self._parsimony * self.size(birth.child)
         # A child between the limit and its parent would still count as a success, or even be the best ever.
         cost = -parent.fitness.wvalues[0]
         self._evaluate_child(birth, INF if not self._may_give_up else limit if limit > cost else cost)
