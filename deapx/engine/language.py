@@ -11,6 +11,7 @@ import numpy as np
 from deap import gp
 
 from deapx.core.errors import OptionError, ProgramError
+from deapx.core.messages import counted
 from deapx.engine import kernels
 from deapx.engine.code import MAX_ARITY, MAX_NODES, MAX_OPCODE, WORD, Op, constant, nodes, symbol
 from deapx.engine.expression import Parser
@@ -28,6 +29,7 @@ class Language:
     """The words for a primitive set's nodes.
 
     `constants` is the range of its random constants, and `ranges` what a grammar's `GE_RANGE:name` may refer to.
+    `adfs` are the sets that this one may call. An ADF's language shares its opcodes with that of the `main` set.
     """
 
     def __init__(
@@ -36,16 +38,25 @@ class Language:
         column_names: Sequence[str] | None = None,
         constants: tuple[float, float] | None = None,
         ranges: dict[str, int] | None = None,
+        *,
+        adfs: Sequence[Any] = (),
+        main: "Language | None" = None,
     ) -> None:
-        if not isinstance(pset, gp.PrimitiveSetTyped):
-            raise OptionError(f"pset must be a gp.PrimitiveSet or gp.PrimitiveSetTyped, not {type(pset).__name__}.")
+        for each in (pset, *adfs):
+            if not isinstance(each, gp.PrimitiveSetTyped):
+                raise OptionError(f"pset must be a gp.PrimitiveSet or gp.PrimitiveSetTyped, not {type(each).__name__}.")
         self.pset, self.constants, self.ranges = pset, constants, ranges or {}
         self.column_names = list(pset.arguments if column_names is None else column_names)
         self.columns = len(pset.arguments)
-        self.foreign: list[Foreign] = []
+        self.foreign: list[Foreign] = main.foreign if main else []
         self._words: dict[str, bytes] = {}
-        self._builtins: dict[int, Callable[..., Any]] = {}
-        self._keeps_types = _types_can_matter(pset)
+        self._builtins: dict[int, Callable[..., Any]] = main._builtins if main else {}
+        self._keeps_types: bool = main._keeps_types if main else _types_can_matter([pset, *adfs])
+        self.calls: dict[bytes, int] = {}
+        """The word of each call to an ADF, and that one's position in `adfs`."""
+        for position, adf in enumerate(adfs):
+            if adf.name in pset.mapping and adf.name not in self._words:
+                self.calls[self._add_call(adf)] = position
         for node in pset.mapping.values():  # now, so that opcodes do not depend on the order of first use
             if not isinstance(node, type):
                 self.word(node)
@@ -111,6 +122,18 @@ class Language:
         self.foreign.append(Foreign(name, value, types, self._builtins))
         return symbol(opcode, arity)
 
+    def _add_call(self, adf: Any) -> bytes:
+        """What `gp.compileADF` has left under this name in the set's context belongs to some other individual."""
+        if (arity := self.pset.mapping[adf.name].arity) != len(adf.arguments):
+            takes = counted(len(adf.arguments), "argument")
+            raise OptionError(f"The ADF {adf.name!r} takes {takes}, but {self.pset.name!r} calls it with {arity}.")
+        self._words[adf.name] = self._add_foreign(adf.name, _unbound, tuple(adf.ins))
+        return self._words[adf.name]
+
+    def missing_adfs(self) -> list[str]:
+        """Those that the set calls, and that are not among `adfs`."""
+        return [name for name, word in self._words.items() if word not in self.calls and _is_adf(self.pset, name)]
+
     def functions(self, kind: type) -> list[Any]:
         """The set's nodes of a type that take arguments."""
         return [node for node in self.pset.primitives.get(kind, ()) if node.arity]
@@ -175,13 +198,13 @@ class Language:
         return output
 
 
-def _types_can_matter(pset: Any) -> bool:
+def _types_can_matter(psets: Sequence[Any]) -> bool:
     """Whether a tree can hand NumPy a truth value or a whole number that it would not treat as the equal float.
 
     Python's own operators always do, so most sets need only floats and run compiled.
     """
-    fixed = [node for node in pset.mapping.values() if not isinstance(node, type)]
-    values = [(pset.context.get(node.name, getattr(node, "value", None)), node) for node in fixed]
+    fixed = [(pset, node) for pset in psets for node in pset.mapping.values() if not isinstance(node, type)]
+    values = [(pset.context.get(node.name, getattr(node, "value", None)), node) for pset, node in fixed]
     functions = [(value, node) for value, node in values if node.arity]
     if any(_computes_on_truth(value, node) or id(value) in _WHOLE_DIVISIONS for value, node in functions):
         return True
@@ -210,8 +233,16 @@ def _computes_on_truth(function: Any, node: Any) -> bool:
     return accepts_truth and set(node.args) == {bool} and not _is_test(function, node)
 
 
+def _is_adf(pset: Any, name: str) -> bool:
+    """An ADF has no function, or else the one that `gp.compileADF` made of the last individual that it was given."""
+    if not isinstance(pset.mapping.get(name), gp.Primitive):
+        return False
+    scope = getattr(pset.context.get(name), "__globals__", {})
+    return name not in pset.context or scope.get("__builtins__", ...) is None  # as in every set's context
+
+
 def _unbound(*_: object) -> None:
-    raise ProgramError("The tree calls an ADF, which the engine cannot follow. Evaluate it with gp.compileADF.")
+    raise ProgramError("The tree calls an ADF. Give Evaluator the list of primitive sets, as gp.compileADF takes it.")
 
 
 def _constant_node(value: Any, kind: type, terminals: Iterable[Any]) -> Any:

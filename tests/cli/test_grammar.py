@@ -40,6 +40,16 @@ def test_grammar_text_stays_text(show):
     assert r"[red]\x1b[2J" in show(r"<s> ::= [red]\x1b[2J")
 
 
+def test_blocks_are_indented_on_request(show):
+    text = r"<s> ::= if a:{:\nb\nc\n:}"
+    assert show(text, "--indent").endswith("  if a:\n    b\n    c\n")
+    assert "  if a:{:\n" in show(text) and "give --indent" in show(text)
+
+
+def test_a_dropped_alternative_is_pointed_out(show):
+    assert "(a blank alternative is dropped)" in show("<s> ::= | a")
+
+
 def test_errors(show):
     with pytest.raises(GrammarError, match=r"Line 1.*--range"):
         show("<s> ::= GE_RANGE:n")
