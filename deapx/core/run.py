@@ -115,6 +115,11 @@ class RunState:
             raise PluginError(f"{who} set the probabilities to {weights!r:.200}, but {error}") from None
 
     @property
+    def is_steered(self) -> bool:
+        """Whether a plugin has set the probabilities."""
+        return self._probabilities.steered
+
+    @property
     def seconds(self) -> float:
         """Since the run began, those before a resume included."""
         return time.perf_counter() - self.started

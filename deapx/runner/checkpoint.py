@@ -11,7 +11,7 @@ from deapx.core.errors import StorageError
 from deapx.core.hooks import implementers
 from deapx.core.messages import plugin_name
 from deapx.core.origin import OURS, package_of, seeded
-from deapx.core.protocols import Individual, PluginTraits
+from deapx.core.protocols import Individual, PluginTraits, traits_of
 from deapx.core.randomness import GLOBAL
 from deapx.persistence.changes import changes, this_release
 from deapx.persistence.checkpoint_file import read_checkpoint, refusal, write_checkpoint
@@ -52,7 +52,8 @@ class Checkpoint:
         owners = {name: self.parts[name] for name in ("algorithm", "controller", "selection")}
         owners = {name: owner for name, owner in owners.items() if owner is not None}
         self.snapshots = Snapshots(run, halloffame, owners | dict(zip(self.plugin_names, self.plugins, strict=True)))
-        users_own = any(package_of(type(owner)) not in OURS for owner in self.snapshots.owners.values())
+        makers = [*self.snapshots.owners.values(), traits_of(run.toolbox).representation]
+        users_own = any(package_of(type(maker)) not in OURS for maker in makers)
         self.may_unpickle = users_own or is_toolbox or stats is not None
         self.taken = self.written = -1  # generations
         self.far_from_budget = 0.0
@@ -125,7 +126,7 @@ class Checkpoint:
     def _check_settings(self, stored: dict[str, Any], described_by: str) -> None:
         for name, now in self.settings.items():
             if (digest(stored.get(name)), digest(now)) in _LEFT_BY_A_RUN:
-                self.settings[name] = stored[name]
+                self.settings[name] = stored.get(name)
         if found := changes(stored, described_by, self.settings):
             raise refusal(self.path, f"is from a run with other settings: {'; '.join(found[:3])}")
 
@@ -146,7 +147,7 @@ class Checkpoint:
         """Plugins that only watch may come and go between sittings. Those that set probabilities are settings."""
         run = self.run
         chooses = any(each is not run.controller for each in implementers(run._hooks.deapx_choose_operator))
-        sets_probabilities = run._probabilities.steered and run.controller is None
+        sets_probabilities = run.is_steered and run.controller is None
         if (chooses or sets_probabilities) and self.stored_plugins != self.plugin_names:
             raise refusal(self.path, "is from a run with other plugins, and they steer the search")
 

@@ -35,7 +35,7 @@ class Snapshots:
         plain = {name: getattr(run, name) for name in ("generation", "evaluations", "stop_reason", "seconds")} | {
             "next_uid": run._next_uid,
             "probabilities": run.probabilities,
-            "steered": run._probabilities.steered,
+            "steered": run.is_steered,
             "random": run.random.getstate(),
             "numpy": np.random.get_state() if run.random is GLOBAL else None,
             "population": list(run.population),
@@ -62,8 +62,13 @@ class Snapshots:
         (data, individuals, rows), traits = self._latest, traits_of(self.run.toolbox)
         _add_rows(Codec(self.fixtures), self._logbook, self.run.logbook, self._rows_encoded, rows)
         self._rows_encoded, data, codec = rows, data | {"logbook": self._logbook}, Codec(self.fixtures[2:])
-        genes, bare = traits.representation, not any(getattr(each, "__dict__", None) for each in individuals)
-        if genes is None or not bare or type(genes.load(genes.dump(individuals[0]))) is not type(individuals[0]):
+        genes, bare = traits.representation, not any(map(_may_yet_change, individuals))
+        if (
+            genes is None
+            or not bare
+            or self.run._uid != UID
+            or type(genes.load(genes.dump(individuals[0]))) is not type(individuals[0])
+        ):
             return data | {"individuals": codec.encode(tuple(individuals))}
         entries = [
             [genes.dump(each), list(map(float, each.fitness.wvalues)), getattr(each, UID, None)] for each in individuals

@@ -41,7 +41,7 @@ class EASimple(Generational):
         if run.controller is not None:
             super().step(run)
             return
-        if len(set(run.probabilities.values())) > 1:
+        if run.is_steered and len(set(run.probabilities.values())) > 1:
             warnings.warn(_ONLY_WATCH, stacklevel=1)
         offspring = run.select(places := len(run.population) - self.elite, self.tournament)
         if self.elite:  # a `select` that rounds up must not make the population grow by its elites
