@@ -8,7 +8,7 @@ import deapx
 from deapx.engine.scorer import Scorer
 from deapx.tasks.fitting import SingleError
 
-from toys import ALGORITHMS, Births, data, trace
+from toys import ALGORITHMS, SURVIVAL, Births, data, trace
 
 SMOOTH = ["add", "sub", "mul", "div", "sin", "exp", "plog"]
 
@@ -22,12 +22,12 @@ def problem(kind, rows=300):
     return deapx.Regression(X, y, primitives=SMOOTH, linear_scaling=kind == "scaled")
 
 
-@pytest.mark.parametrize("encoding", ["tree", "ge", "multitree"])
+@pytest.mark.parametrize("encoding", ["tree", "ge", "multitree", "terms"])
 @pytest.mark.parametrize("kind", ["scaled", "unscaled", "exact", "classes"])
-@pytest.mark.parametrize("algorithm", ALGORITHMS.values())
+@pytest.mark.parametrize("algorithm", [*ALGORITHMS.values(), *SURVIVAL])
 def test_batches_caches_early_exit_and_direct_operators_all_give_the_plain_run(algorithm, kind, encoding):
     def run(toolbox, **options):
-        return trace(deapx.run(toolbox, algorithm, evaluations=400, seed=5, **options))
+        return trace(deapx.run(toolbox, algorithm, evaluations=120 if encoding == "terms" else 400, seed=5, **options))
 
     expected = run(problem(kind).toolbox(encoding))
     assert run(problem(kind).toolbox(encoding), plugins=[Births()]) == expected

@@ -76,8 +76,15 @@ class Pool(Operator):
         self.moves = moves
 
     def child(self, own: SumOfTerms, other: SumOfTerms) -> SumOfTerms:
-        taken = [term for term in other if generator().random() < 0.5]
-        return SumOfTerms(self.moves.pruned(split([*own, *taken])), own.language)
+        return self._kept(own, self._pools(own, other)[0])
 
     def children(self, own: SumOfTerms, other: SumOfTerms) -> tuple[SumOfTerms, ...]:
-        return self.child(own, other), self.child(other, own)
+        return tuple(self._kept(own, pool) for pool in self._pools(own, other))
+
+    def _pools(self, own: SumOfTerms, other: SumOfTerms) -> list[list[Any]]:
+        """Both, so that one child draws the same numbers as two."""
+        pairs = (own, other), (other, own)
+        return [[*taker, *(term for term in giver if generator().random() < 0.5)] for taker, giver in pairs]
+
+    def _kept(self, parent: SumOfTerms, pool: list[Any]) -> SumOfTerms:
+        return SumOfTerms(self.moves.pruned(split(pool)), parent.language)
