@@ -11,6 +11,17 @@ import pytest
 from toys import ROOT
 
 PARITY = "import deapx; print(deapx.__file__, deapx.run('parity', evaluations=900, seed=1).formula)"
+OWN_ENCODING = """
+import numpy as np
+import deapx
+
+X = np.random.default_rng(0).uniform(1, 2, (50, 2))
+problem = deapx.Regression(X, 3 * X[:, 0] ** 2 / X[:, 1])
+options = {"encoding": "monomials:terms=1", "seed": 1, "checkpoint": "saved"}
+for budget in 600, 1500:
+    result = deapx.run(problem, "lahc:history=5", evaluations=budget, **options)
+print(result.formula, result.train < 1e-9)
+"""
 
 
 def install(source, target):
@@ -35,13 +46,14 @@ def finish(process):
 def test_the_example_plugin_shows_in_the_list_and_runs_by_name(tmp_path):
     site = tmp_path / "site"
     install(shutil.copytree(ROOT / "docs" / "example-plugin", tmp_path / "source"), site)
-    names = {"greedy", "mu-plus-lambda", "pendulum"}
+    names = {"greedy", "steady-state", "monomials", "pendulum"}
     assert names <= set(finish(start(site, "-m", "deapx", "list"))[0].split())
     listed = set(finish(start(site, "-m", "deapx", "list", DEAPX_NO_AUTOLOAD="1"))[0].split())
     assert "lahc" in listed and not names & listed
-    line = "run pendulum:rows=50 --algorithm mu-plus-lambda --controller greedy:prior=2 --evaluations 3000 --json"
+    line = "run pendulum:rows=50 --algorithm steady-state --controller greedy:prior=2 --evaluations 3000 --json"
     printed = json.loads(finish(start(site, "-m", "deapx", *line.split()))[0])
     assert printed["test"] < printed["baselines"]["linear"]["test"]
+    assert finish(start(site, "-c", OWN_ENCODING))[0].strip() == "3*x0**2/x1 True"
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")

@@ -1,9 +1,10 @@
-"""A controller, an algorithm and a problem, through deapx's public API alone."""
+"""A controller, an algorithm, an encoding and a problem, through deapx's public API alone."""
 
 from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+from deapx_monomials import Monomials
 
 import deapx
 
@@ -21,20 +22,20 @@ class Greedy:
 
 
 @dataclass
-class MuPlusLambda:
-    """The best `mu` of the parents and `children` children survive."""
+class SteadyState:
+    """A few `children` at a time replace the worst of the population."""
 
-    mu: int = 100
-    children: int = 400
+    population: int = 100
+    children: int = 20
 
     def start(self, run: deapx.Run) -> None:
-        run.population = run.populate(self.mu)
+        run.population = run.populate(self.population)
 
     def step(self, run: deapx.Run) -> None:
-        parents = run.selection(tournament=2)
+        parents = run.selection()
         children = [run.breed(next(parents), parents) for _ in range(self.children)]
         run.evaluate()
-        run.population = sorted(children + run.population, key=run.costs)[: self.mu]
+        run.population = run.elites(self.population - self.children) + children
 
 
 def pendulum(rows: int = 200, seed: int = 0) -> deapx.Regression:
@@ -54,5 +55,6 @@ def pendulum(rows: int = 200, seed: int = 0) -> deapx.Regression:
 @deapx.hookimpl
 def deapx_register(registry: deapx.Registry) -> None:
     registry.add_controller("greedy", Greedy)
-    registry.add_algorithm("mu-plus-lambda", MuPlusLambda)
+    registry.add_algorithm("steady-state", SteadyState)
+    registry.add_encoding("monomials", Monomials)
     registry.add_problem("pendulum", pendulum)
