@@ -18,6 +18,7 @@ nav:
       - Write a controller: controllers.md
       - Bring a DEAP script: deap.md
       - Bring a spreadsheet: estimators.md
+      - Lexicase and Pareto fronts: selection.md
       - Compare methods: studies.md
       - Use a cluster: clusters.md
   - Reference:
@@ -26,6 +27,7 @@ nav:
       - Problems: problems.md
       - Grammars: grammars.md
       - Tables: tables.md
+      - Study folders: study-folders.md
       - Checkpoints: checkpoints.md
       - API: api.md
   - Results:
