@@ -76,7 +76,9 @@ def test_an_install_from_git_works_on_a_cold_cache_and_with_nowhere_to_write(tmp
     home = tmp_path / "home"
     nowhere = start(site, "-c", PARITY, HOME=os.devnull)
     together = [start(site, "-c", PARITY, HOME=str(home)) for _ in range(3)]
-    [expected] = {finish(process)[0] for process in together}
+    outputs, notices = zip(*map(finish, together), strict=True)
+    [expected] = set(outputs)
+    assert "".join(notices).count("compiling") == 1
     assert expected.startswith(str(site))
     output, errors = finish(nowhere)
     assert output == expected and "NUMBA_CACHE_DIR" in errors

@@ -1,11 +1,12 @@
 """How kernels are compiled and cached."""
 
+import contextlib
 import functools
 import hashlib
 import platform
 import sys
 import sysconfig
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -14,10 +15,10 @@ import numba
 import numpy as np
 import platformdirs
 from numba import types
-from numba.core import event
 from numba.core.registry import cpu_target
 
-from deapx.persistence.files import can_write
+from deapx.core.errors import StorageError
+from deapx.persistence.files import can_write, locked
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -54,20 +55,31 @@ def _cache_folder() -> str:
 
 
 @functools.cache
-def _announce(module: str) -> None:
-    how_often = "once per install" if _cache_folder() else "every time, until NUMBA_CACHE_DIR names a writable folder"
-    print(f"deapx: compiling kernels: {module.rpartition('.')[2]} ({how_often})...", file=sys.stderr)
+def _announce() -> None:
+    """One process says it for all that share the cache."""
+    if not _cache_folder():
+        print(
+            "deapx: compiling kernels, as every time until NUMBA_CACHE_DIR names a writable folder...", file=sys.stderr
+        )
+    elif not any(Path(_cache_folder()).glob("*.done")):
+        print("deapx: compiling kernels. Each is compiled once, in a few seconds, when first used...", file=sys.stderr)
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    def __init__(self, module: str) -> None:
-        self.module = module
-
-    def on_start(self, _: object) -> None:
-        _announce(self.module)
-
-    def on_end(self, _: object) -> None:
-        pass
+@contextlib.contextmanager
+def _turn_to_compile(name: str) -> Iterator[None]:
+    """A study's workers all need a kernel at once. One compiles it, and the others wait and then load it."""
+    done = Path(_cache_folder(), f"{name}.done")
+    if _cache_folder() and done.exists():
+        yield
+        return
+    with contextlib.ExitStack() as stack:
+        if _cache_folder():
+            with contextlib.suppress(StorageError):  # a file system without locks only makes each compile for itself
+                stack.enter_context(locked(done.parent))
+        _announce()
+        yield
+        if _cache_folder():
+            done.touch()
 
 
 def kernel(*signature: Any, nogil: bool = False) -> Callable[[Function], Function]:
@@ -84,7 +96,7 @@ def kernel(*signature: Any, nogil: bool = False) -> Callable[[Function], Functio
             dispatcher = numba.njit(error_model="numpy", **options)(function)
         finally:
             numba.config.CACHE_DIR = users_folder
-        with event.install_listener("numba:compile", _Announcer(function.__module__)):
+        with _turn_to_compile(f"{function.__module__}.{function.__name__}"):
             _compiled.append(dispatcher)
             return cast(Function, dispatcher.compile(signature))
 
