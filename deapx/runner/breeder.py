@@ -182,7 +182,10 @@ class Breeder(RunState):
 
     def _cost_with_size(self, individual: Individual) -> float:
         cost: float = -individual.fitness.wvalues[0]
-        return cost + abs(cost) * self._parsimony * self.size(individual) if cost > -INF else cost
+        return cost * self._size_factor(individual) if cost > 0 else cost / self._size_factor(individual)
+
+    def _size_factor(self, individual: Individual) -> float:
+        return math.exp(min(self._parsimony * self.size(individual), 500.0))
 
     def _value_of(self, individual: Individual) -> float:
         """The first objective, by an evaluation that is only a check and so does not count."""
@@ -222,7 +225,7 @@ class Breeder(RunState):
     def _neighbour(self, position: int, parent: Individual, limit: float) -> Individual:
         birth = self._vary(position, parent, _NO_MATES)
         if self._parsimony and self._may_give_up and (limit := max(limit, self.key(parent))) > 0:
-            limit /= 1 + self._parsimony * self.size(birth.child)
+            limit /= self._size_factor(birth.child)
         # A child between the limit and its parent would still count as a success, or even be the best ever.
         cost = -parent.fitness.wvalues[0]
         self._evaluate_child(birth, INF if not self._may_give_up else limit if limit > cost else cost)
