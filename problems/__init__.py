@@ -1,4 +1,4 @@
-"""The problems of both papers. Each module is also a script: `python problems/pagie1.py --seed 1`."""
+"""Both papers' problems, tsp and qap. Each module is also a script: `python problems/pagie1.py --seed 1`."""
 
 import deapx
 
@@ -16,9 +16,11 @@ from .movl import MOVL
 from .multiplexer import Multiplexer
 from .pagie1 import Pagie1
 from .parity import Parity
+from .qap import QAP
 from .quartic import Quartic
 from .seg import SEG
 from .tower import Tower
+from .tsp import TSP
 from .vladislavleva4 import Vladislavleva4
 from .vowel import Vowel
 from .wav import WAV
@@ -30,7 +32,9 @@ __all__ = [
     "MCD3",
     "MCD10",
     "MOVL",
+    "QAP",
     "SEG",
+    "TSP",
     "WAV",
     "Admission",
     "Ant",
@@ -57,6 +61,7 @@ def deapx_register(registry: deapx.Registry) -> None:
     generated = Vladislavleva4, Pagie1, Keijzer6, Quartic, Parity, Multiplexer, Ant
     regression = Dow, Tower, Housing, F50, Admission, Concrete, Wine
     classification = Heart, Brazil, MCD3, MCD10, MOVL, SEG, Vowel, WAV, Yeast
-    for problem in (*generated, *regression, *classification):
+    for problem in (*generated, *regression, *classification, TSP, QAP):
         registry.add_problem(problem.__name__.lower(), problem)
     registry.add_problem("table", deapx.table_problem)
+    registry.replaceable |= {"tsp", "qap"}
