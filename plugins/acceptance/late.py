@@ -12,6 +12,15 @@ class LateAcceptance:
     def __init__(self, history: int, first: Cost) -> None:
         self.past, self.bound = deque([first], history), first
 
+    @property
+    def history(self) -> int:
+        return self.past.maxlen or 1
+
+    @history.setter
+    def history(self, history: int) -> None:
+        self.past = deque(self.past, history)
+        self.bound = self.past[0]
+
     def accepts(self, candidate: Cost, current: Cost) -> bool:
         accepted: bool = candidate <= self.bound or candidate <= current
         past = self.past

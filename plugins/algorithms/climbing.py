@@ -20,6 +20,9 @@ class HillClimber:
     }
 
     def __post_init__(self) -> None:
+        self.check_options()
+
+    def check_options(self) -> None:
         deapx.check_count("block", self.block, 1, 10**7)
 
     def acceptance(self, first: Cost) -> Acceptance:
@@ -29,12 +32,18 @@ class HillClimber:
     def first_solution(self, run: deapx.Run) -> Any:
         return min(run.populate(1), key=run.key)
 
+    def prepare(self, run: deapx.Run) -> None:
+        """Tune the rule for the steps to come."""
+
     def start(self, run: deapx.Run) -> None:
         solution = self.first_solution(run)  # s = init()
         self.rule = self.acceptance(run.key(solution))  # f = [Cs] * L
         run.population = [solution]
+        self.prepare(run)
 
     def step(self, run: deapx.Run) -> None:
+        self.check_options()  # a plugin may have changed one
+        self.prepare(run)
         rule = self.rule
         with run.walk(run.population[0]) as walk:
             # for I in range(n): s_ = mutate(s); Cs_ = C(s_). The run keeps the best ever.

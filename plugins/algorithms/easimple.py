@@ -5,15 +5,19 @@ import deapx
 
 from .generational import Generational
 
-_ONLY_WATCH = "Under easimple, plugins only watch. Give a controller to deapx.eaAdaptive, or as controller=."
+_ONLY_WATCH = (
+    "Under easimple, plugins only watch the operators. Give a controller to deapx.eaAdaptive, or as controller=. "
+    "Or set run.algorithm.cxpb and run.algorithm.mutpb."
+)
+_NOT_BOTH = "This controller sets the operators' probabilities, so leave out cxpb and mutpb."
 
 
 @dataclass(kw_only=True)
 class EASimple(Generational):
     """DEAP's eaSimple: neighbours are crossed with chance `cxpb` (0.9), then each is mutated with chance `mutpb` (0.1).
 
-    Of several crossovers, or several mutations, it draws one evenly. Hooks only watch. Given a controller, it applies
-    one operator to each child instead.
+    Of several crossovers, or several mutations, it draws one evenly. A plugin or controller may change both chances on
+    `run.algorithm`. While a run has a controller and neither chance is set, it applies one operator to each child.
     """
 
     cxpb: float | None = None
@@ -22,26 +26,35 @@ class EASimple(Generational):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.check_chances()
+
+    def check_chances(self) -> None:
         for name in ("cxpb", "mutpb"):
             if getattr(self, name) is not None:
                 deapx.check_probability(name, getattr(self, name))
 
     def start(self, run: deapx.Run) -> None:
-        if run.controller is None:
+        if self.is_independent(run):
             self.stages(run)
-            registry = deapx.default_registry()
-            controllers = [registry.factory("controller", name) for name in registry.names("controller")]
-            if any(type(plugin) in controllers for plugin in run.plugins):
+            if any(map(_is_built_in_controller, run.plugins)):
                 raise deapx.OptionError(_ONLY_WATCH)
-        elif (self.cxpb, self.mutpb) != (None, None):
-            raise deapx.OptionError("A controller sets the operators' probabilities, so leave out cxpb and mutpb.")
+            if _is_built_in_controller(run.controller):
+                raise deapx.OptionError(_NOT_BOTH)
         super().start(run)
 
+    def is_independent(self, run: deapx.Run) -> bool:
+        return run.controller is None or (self.cxpb, self.mutpb) != (None, None)
+
     def step(self, run: deapx.Run) -> None:
-        if run.controller is not None:
+        self.check_chances()  # a plugin may have changed them
+        self.check_tournament()
+        if not self.is_independent(run):
             super().step(run)
             return
-        if run.is_steered and len(set(run.probabilities.values())) > 1:
+        is_steered = run.is_steered and len(set(run.probabilities.values())) > 1
+        if hasattr(run.controller, "deapx_choose_operator") or (is_steered and run.controller is not None):
+            raise deapx.OptionError(_NOT_BOTH)
+        if is_steered:
             warnings.warn(_ONLY_WATCH, stacklevel=1)
         offspring = run.select(places := len(run.population) - self.elite, self.tournament)
         if self.elite:  # a `select` that rounds up must not make the population grow by its elites
@@ -72,3 +85,9 @@ class EASimple(Generational):
                 run.log(**{f"p_{name}": chance / len(operators) for name in operators})
                 stages.append((group, chance, operators))
         return stages
+
+
+def _is_built_in_controller(plugin: object) -> bool:
+    registry = deapx.default_registry()
+    controllers = [registry.factory("controller", name) for name in registry.names("controller")]
+    return type(plugin) in controllers and type(plugin).__module__.startswith("deapx_plugins.")

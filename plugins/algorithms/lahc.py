@@ -1,10 +1,13 @@
 """Late-acceptance hill climbing and its relatives: one loop, each with its own rule."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+from deap import gp
 
 import deapx
 
+from ..acceptance.automatic import AutomaticHistory
 from ..acceptance.diversified import DiversifiedLateAcceptance
 from ..acceptance.late import LateAcceptance
 from ..acceptance.rule import Acceptance, Cost
@@ -18,18 +21,48 @@ class LAHC(HillClimber):
     """Late-acceptance hill climbing (Burke and Bykov 2008), as in McDermott and Nicolau (2017).
 
     A candidate is accepted if it is no worse than the current solution, or than the one of `history` steps ago.
+    With "auto" the history finds its own length. That is the default, except for programs, which get 100.
     """
 
-    history: int = 100
+    history: int | Literal["auto"] | None = None
     rule_class: ClassVar[type] = LateAcceptance
+    history_for_programs: ClassVar[int] = 100
+    automatic: AutomaticHistory | None = field(default=None, init=False, repr=False, compare=False)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        deapx.check_count("history", self.history, 1, 10**8)
+    def check_options(self) -> None:
+        super().check_options()
+        if self.history not in (None, "auto"):
+            deapx.check_count("history, unless it is auto,", self.history, 1, 10**8)
 
     def acceptance(self, first: Cost) -> Acceptance:
-        rule: Acceptance = self.rule_class(self.history, first)
+        self.automatic = None
+        rule: Acceptance = self.rule_class(1, first)  # `prepare` gives it its length
         return rule
+
+    def prepare(self, run: deapx.Run) -> None:
+        history = self.history or (self.history_for_programs if _has_programs(run) else "auto")
+        rule: Any = self.rule
+        if history != "auto":
+            self.automatic = None
+        else:
+            cost = run.key(run.population[0])
+            if self.automatic is None:
+                self.automatic = AutomaticHistory(cost, run.evaluations)
+            elif self.automatic.begins_round(cost, run.evaluations):
+                rule = self.rule = self.rule_class(self.automatic.history, self.automatic.first)
+            history = self.automatic.history
+            run.log(history=history)
+        if history != rule.history:
+            rule.history = int(history)
+
+
+def _has_programs(run: deapx.Run) -> bool:
+    """On them `auto` measured no better than a fixed history."""
+    solution = run.population[0]
+    if run.problem is not None:
+        return not isinstance(solution, deapx.Permutation)
+    first_part = solution[0] if isinstance(solution, list) and solution else None
+    return isinstance(solution, gp.PrimitiveTree | deapx.Genome) or isinstance(first_part, gp.PrimitiveTree)
 
 
 @dataclass(kw_only=True)
@@ -38,8 +71,8 @@ class LAHCS(LAHC):
 
     sample: int = 500
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def check_options(self) -> None:
+        super().check_options()
         deapx.check_count("sample", self.sample, 1, MAX_POPULATION)
 
     def first_solution(self, run: deapx.Run) -> Any:
@@ -57,5 +90,5 @@ class SCHC(LAHC):
 class DLAS(LAHC):
     """Diversified late acceptance: accepts below the worst cost in a short history, which can also rise."""
 
-    history: int = 5
     rule_class = DiversifiedLateAcceptance
+    history_for_programs = 5

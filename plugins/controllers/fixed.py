@@ -16,8 +16,7 @@ class Fixed:
 
     @deapx.hookimpl
     def deapx_run_start(self, run: deapx.Run) -> None:
-        if self.weights:
-            run.probabilities = self.weights
+        run.probabilities = self.weights or dict.fromkeys(run.operators, 1.0)
 
     def __repr__(self) -> str:
         return f"Fixed({', '.join(f'{name}={weight:g}' for name, weight in self.weights.items())})"

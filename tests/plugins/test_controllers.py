@@ -36,10 +36,15 @@ class FakeRun:
         return list(self.probabilities.values())
 
 
-def birth(operator, improved=False, uid=0, parents=(), cost=0):
+def birth(operator, improved=False, uid=0, parents=(), cost=0, gain=0.0, spent=1):
     parents = [SimpleNamespace(uid=parent) for parent in parents]
     return SimpleNamespace(
-        operator=operator, improved=improved, child=SimpleNamespace(uid=uid, cost=cost), parents=parents
+        operator=operator,
+        improved=improved,
+        child=SimpleNamespace(uid=uid, cost=cost),
+        parents=parents,
+        gain=gain,
+        spent=spent,
     )
 
 
@@ -144,7 +149,7 @@ def test_ucb_tries_the_unused_and_then_takes_the_highest_bound():
         ucb.deapx_after_offspring(run, birth("a", True))
     assert ucb.deapx_choose_operator(run, None) == "b"
     ucb.deapx_after_offspring(run, birth("b"))
-    assert ucb.upper_bound("a") == pytest.approx(1 + math.sqrt(2 * math.log(4) / 3))
+    assert ucb.upper_bounds()["a"] == pytest.approx(1 + math.sqrt(2 * math.log(4) / 3))
     assert ucb.deapx_choose_operator(run, None) == "a"
     for _ in range(4):
         ucb.deapx_after_offspring(run, birth("a", True))
@@ -183,7 +188,7 @@ def test_bandits_log_the_shares_that_they_realise(controller):
 
 
 @pytest.mark.parametrize("algorithm", ["generational:population=50", "lahc:history=3,block=50"])
-@pytest.mark.parametrize("controller", CONTROLLERS[2:])
+@pytest.mark.parametrize("controller", [*CONTROLLERS[2:9], "adaptive"])
 def test_every_adaptive_controller_comes_to_favour_the_best_operator(controller, algorithm):
     def nudge(point, chance):
         point[0] += -1 if random.random() < chance else 1
@@ -204,3 +209,76 @@ def test_every_adaptive_controller_comes_to_favour_the_best_operator(controller,
         plugins=[births],
     )
     assert np.mean([each.operator == "good" for each in births.seen[-1000:]]) > 0.5
+
+
+def test_fixed_without_weights_is_equal_even_where_the_toolbox_has_its_own():
+    toolbox = onemax()
+    toolbox.traits = deapx.Traits(weights={"mate": 3})
+    runs = [deapx.run(toolbox, "generational:population=4", controller=each, generations=1) for each in (None, "fixed")]
+    assert [result.logbook[1]["p_mate"] for result in runs] == [0.75, 0.5]
+
+
+MIXED_BIRTHS = [
+    *(birth("often", True, gain=gain) for gain in (1, 2, 3)),
+    birth("often"),
+    birth("rare", True, gain=24),
+    *[birth("rare")] * 7,
+    birth("costly", True, gain=30, spent=15),
+    birth("costly", spent=5),
+]
+
+
+@pytest.mark.parametrize(
+    ("credit", "expected"),
+    [
+        (plugins.Successes(), [3 / 4, 1 / 8, 1 / 20]),
+        (plugins.Gain(), [0.5, 1, 0.5]),
+        (plugins.Extreme(), [3 / 24, 1, 3 / 24]),
+        (plugins.Rank(), [1, 4 / 8 / 1.5, 5 / 20 / 1.5]),
+    ],
+)
+def test_each_credit_by_hand_and_under_each_rule(credit, expected):
+    expected = dict(zip(["often", "rare", "costly"], expected, strict=True))
+    assert credit.of(plugins.Tally(MIXED_BIRTHS)) == pytest.approx(expected)
+    for rule in plugins.Matching, plugins.Pursuit:
+        run = FakeRun(controller := rule(alpha=1, credit=type(credit).__name__.lower()), **expected)
+        run.births = MIXED_BIRTHS
+        controller.deapx_after_generation(run)
+        assert controller.quality == pytest.approx(expected)
+    run = FakeRun(ucb := plugins.UCB(scale=0, window=len(MIXED_BIRTHS), credit=credit), **expected)
+    for each in [birth("often", True, gain=1e9, spent=7), *MIXED_BIRTHS]:
+        ucb.deapx_after_offspring(run, each)
+    assert ucb.upper_bounds() == pytest.approx(expected)
+
+
+def test_ucb_goes_on_from_the_state_of_version_1():
+    run = FakeRun(ucb := plugins.UCB(scale=0, window=3), a=1, b=1)
+    ucb.recent.extend([("a", True), ("a", True), ("b", False)])
+    assert ucb.upper_bounds() == {"a": 1, "b": 0}
+    ucb.deapx_after_offspring(run, birth("a"))
+    assert ucb.upper_bounds() == {"a": 0.5, "b": 0}
+
+
+@pytest.mark.parametrize("controller", ["adaptive", "pursuit:credit=extreme", "ucb:credit=rank", "ucb:credit=gain"])
+def test_every_credit_is_fit_for_a_comparison(controller):
+    deapx.testing.check_controller(controller)
+
+
+def test_an_unknown_credit_is_refused():
+    with pytest.raises(deapx.OptionError, match="Did you mean 'gain'"):
+        plugins.Matching(credit="gains")
+
+
+def test_gain_prefers_rare_large_steps_where_successes_prefer_frequent_small_ones():
+    def step(point, chance, size):
+        point[0] -= size if random.random() < chance else -1
+        return (point,)
+
+    toolbox = base.Toolbox()
+    toolbox.register("individual", creator.MinList, [0])
+    toolbox.register("evaluate", tuple)
+    toolbox.register("small", step, chance=0.8, size=1)
+    toolbox.register("large", step, chance=0.2, size=100)
+    options = {"operators": ["small", "large"], "generations": 10, "seed": 0}
+    runs = [deapx.run(toolbox, "lahc:block=200", controller=each, **options) for each in ("adaptive", "matching")]
+    assert runs[0].logbook[-1]["p_large"] > 0.85 and runs[1].logbook[-1]["p_large"] < 0.4
