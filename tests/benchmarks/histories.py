@@ -10,11 +10,11 @@ import random
 import sys
 
 import numpy as np
+from control import FILES, problem_of, verdict
 from deap import base, creator, tools
 
 import deapx
 
-from control import FILES, problem_of, verdict
 from harness import heading, row
 
 BUDGETS = 25_000, 250_000, 2_500_000
