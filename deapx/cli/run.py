@@ -81,7 +81,7 @@ def _show(result: Any, as_json: bool, out: Path | None) -> None:
         if as_json:
             print_json(result.summary())
         else:
-            print(result, *[result.front] if result.has_front else [], sep="\n\n")
+            print(result)
     finally:  # a closed pipe must not cost the model
         if out is not None and not hasattr(result.model, "save"):
             raise OptionError(f"{out} was not written: only a run on data has a model to save.")

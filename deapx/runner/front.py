@@ -10,7 +10,7 @@ from deapx.core.protocols import Individual
 from deapx.encodings.base import as_text
 
 Objectives = Callable[[Individual], tuple[float, ...]]
-_LONGEST_TEXT = 100
+_LONGEST_TEXT, _MOST_SHOWN = 80, 20
 
 
 def undominated(individuals: Sequence[Individual], objectives: Objectives) -> list[Individual]:
@@ -34,14 +34,18 @@ class ParetoFront(list[Individual]):
         return [] if self._model is None else list(map(self._model, self))
 
     def _rows(self) -> list[list[str]]:
+        """Of a long front, members at even steps."""
+        places = sorted({round(step * (len(self) - 1) / (_MOST_SHOWN - 1)) for step in range(_MOST_SHOWN)})
+        shown = f"{len(places)} of " * (len(places) < len(self)) + f"{len(self):,} on the front"
+        heading = [shown, "fitness"] if self._model is None else [shown, "size", "train", "test"]
+        return [heading, *map(self._row, places)]
+
+    def _row(self, place: int) -> list[str]:
         if self._model is None:
-            rows = [[_cut(as_text(each)), ", ".join(f"{value:.5g}" for value in each.fitness.values)] for each in self]
-            return [["individual", "fitness"], *rows]
-        rows = [["formula", "size", "train", "test"]]
-        for model, (_, size) in zip(self.models, self.costs, strict=True):
-            scores = ["" if score is None else f"{score:.5g}" for score in (model.train, model.test)]
-            rows.append([_cut(str(model.formula)), f"{size:g}", *scores])
-        return rows
+            return [_cut(as_text(self[place])), ", ".join(f"{value:.5g}" for value in self[place].fitness.values)]
+        model = self._model(self[place])
+        scores = ["" if score is None else f"{score:.5g}" for score in (model.train, model.test)]
+        return [_cut(str(model.formula)), f"{self.costs[place][1]:g}", *scores]
 
     def __repr__(self) -> str:
         return text_table(self._rows())

@@ -63,7 +63,7 @@ class Result:
         With several objectives, or under `nsga2`, they are of all that were evaluated, and otherwise of those kept.
         """
         individuals, costs = self._contenders
-        kept = nondominated(costs)
+        kept = nondominated(costs if self.problem is None else [(_rounded(error), size) for error, size in costs])
         return ParetoFront([individuals[at] for at in kept], [costs[at] for at in kept], self._model_of)
 
     @cached_property
@@ -100,10 +100,19 @@ class Result:
 
     def __repr__(self) -> str:
         notes = [f"Note: {printable(note)}" for note in self.notes]
-        front = [f"The front has {counted(len(self.front), 'individual')}."] if self.has_front else []
+        if self.has_front and self.problem is None:  # no one of them is the best
+            return f"{self.front!r}\n\n{self._footer().partition(', ')[2]}"
+        front = ["", repr(self.front)] if self.has_front else []
         return "\n".join([*notes, self.formula, "", text_table(self._scores()), "", self._footer(), *front])
 
     def _repr_html_(self) -> str:
+        if self.has_front and self.problem is None:
+            return self.front._repr_html_()
         notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
         formula = f'<pre style="white-space: pre-wrap">{html.escape(self.formula)}</pre>'
         return f"{notes}{formula}{html_table(self._scores())}<p>{html.escape(self._footer())}</p>"
+
+
+def _rounded(error: float) -> float:
+    """A larger program that is better only by rounding has no place on a front."""
+    return float(f"{error:.12g}")

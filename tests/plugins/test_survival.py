@@ -1,4 +1,5 @@
 import array
+import itertools
 import random
 
 import numpy as np
@@ -105,7 +106,7 @@ def test_with_several_objectives_every_algorithm_gives_the_front_of_all_that_it_
 
     result = run(2500, halloffame=(fame := tools.ParetoFront()))
     assert [each.fitness.values for each in result.front] == sorted({each.fitness.values for each in fame})
-    assert len(result.front) > 5 and f"front has {len(result.front)}" in repr(result)
+    assert len(result.front) > 5 and f"{len(result.front)} on the front" in repr(result)
     run(1200, checkpoint=tmp_path / "run")
     assert run(2500, checkpoint=tmp_path / "run").front == result.front
 
@@ -123,7 +124,7 @@ def test_on_a_problem_nsga2_trades_error_against_size(encoding):
     )
     errors, sizes = np.transpose(result.front.costs)
     assert len(errors) > 2 and (np.diff(errors) > 0).all() and (np.diff(sizes) < 0).all()
-    assert errors[0] == result.best.fitness.values[0] and "formula" in repr(result.front)
+    assert errors[0] == result.best.fitness.values[0] and "size" in repr(result.front)
     assert [model.train for model in result.front.models] == pytest.approx(errors, rel=1e-3)
     if encoding == "tree":
         for birth in (birth for birth in births.seen if not birth.fallback):
@@ -185,3 +186,8 @@ def test_on_a_problem_any_algorithm_has_a_hypervolume_beside_nsga2():
     assert study.runs.hypervolume.between(0, 1).all() and study.summary().on[0] == "test"
     assert study.summary("hypervolume").on[0] == "hypervolume" and len(study.figure("fronts").axes[0].lines) == 4
     assert "hypervolume" not in deapx.compare("keijzer6", methods[1:], **options).runs
+
+
+def test_a_longer_program_that_is_better_only_by_rounding_is_not_on_the_front():
+    errors = [error for error, _ in deapx.run("keijzer6", "nsga2", evaluations=3000, seed=0).front.costs]
+    assert all(later > earlier * (1 + 1e-13) for earlier, later in itertools.pairwise(errors))
