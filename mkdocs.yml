@@ -17,6 +17,7 @@ nav:
   - Guides:
       - Write a controller: controllers.md
       - Bring a DEAP script: deap.md
+      - LAHC for your own problem: own-problem.md
       - Bring a spreadsheet: estimators.md
       - Lexicase and Pareto fronts: selection.md
       - Compare methods: studies.md

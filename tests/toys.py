@@ -29,7 +29,7 @@ ALGORITHMS = {
     "dlas": "dlas:block=20",
 }
 SURVIVAL = ["nsga2:population=20", "mu-plus-lambda:mu=8,children=20", "mu-comma-lambda:mu=8,children=20"]
-CONTROLLERS = ["fixed", "rand", "pop", "ind", "davis", "matching", "pursuit", "ucb", "thompson"]
+CONTROLLERS = ["fixed", "rand", "pop", "ind", "davis", "matching", "pursuit", "ucb", "thompson", "adaptive"]
 
 
 def ones(individual):
