@@ -6,6 +6,8 @@ from deapx.core.hookspecs import hookimpl
 from deapx.core.run import RunState
 from deapx.engine.scorer import unwrapped
 
+MANY_TERMS = 40  # beyond which a step takes so long that there are fewer
+
 
 class EarlyStopping:
     """The default budget, if `limited`. More rows support a longer formula, and so get more steps.
@@ -28,7 +30,12 @@ class EarlyStopping:
         if (fit := loss.fit(tuple(run.best))) is None:
             return
         long = fit.size > 25 and len(fit.residuals) == 1  # classes follow no law that could be found
-        if fit.error < (1e-20 if long else 1e-9) and run.evaluations - self.since >= (200 if long else 100):
+        idle = run.evaluations - self.since
+        steps *= min(1, (MANY_TERMS / len(fit.basis)) ** 2)
+        if (loss.is_exact(fit) or (fit.error < 1e-9 and not long)) and idle >= (200 if long else 100):
             run.stop("exact")
-        elif run.evaluations >= steps * (4 if long and fit.error < 1e-3 else 1) and run.generation >= 5:
+        elif (
+            run.evaluations >= steps * (4 if long and fit.error < 1e-3 and not loss.is_lawful(fit) else 1)
+            and run.generation >= 5
+        ) or (self.limited and loss.is_lawful(fit) and fit.error > 1e-5 and idle >= 600):
             run.stop("evaluations")

@@ -1,6 +1,6 @@
 """Linear least squares."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -30,3 +30,20 @@ class LinearFit:
     def worth(self) -> Floats:
         """How much the error would grow without each row."""
         return np.asarray(np.square(self.coefficients).sum(axis=1) / np.square(self.inverse).sum(axis=0))
+
+
+def forward_selection(rows: Floats, targets: Floats) -> Iterator[tuple[int, float]]:
+    """Of rows of length 1 or 0, the one that explains most of what is left, again and again, with the error after it."""
+    residuals, novelty = targets.copy(), np.einsum("ij,ij->i", rows, rows)
+    basis, total = np.empty((0, rows.shape[1])), np.vdot(targets, targets)
+    while len(basis) < len(rows):
+        gains = np.square(rows @ residuals.T).sum(axis=1) / np.maximum(novelty, 1e-10) * (novelty > 1e-10)
+        if not gains[best := int(gains.argmax())] > 1e-22 * total:
+            return
+        fresh = rows[best] - basis @ rows[best] @ basis
+        fresh -= basis @ fresh @ basis
+        fresh /= np.linalg.norm(fresh)
+        basis = np.vstack([basis, fresh])
+        residuals -= np.outer(residuals @ fresh, fresh)
+        novelty -= np.square(rows @ fresh)
+        yield best, float(np.vdot(residuals, residuals))

@@ -1,5 +1,6 @@
 """The `terms` encoding. The search is imported when it is used, so that other runs do not wait for it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -10,7 +11,8 @@ from deapx.encodings.terms.representation import Pool, SumsOfTerms, Vary
 from deapx.engine.language import Language
 from deapx.engine.scorer import Objective
 
-PRIMITIVES = ("add", "sub", "mul", "div", "square", "sqrt", "pow", "exp", "log", "sin", "cos", "tanh", "abs")
+_CIRCULAR = ("sin", "cos", "tan", "arcsin", "arccos", "arctan")
+PRIMITIVES = ("add", "sub", "mul", "div", "square", "sqrt", "pow", "exp", "log", "tanh", "abs", *_CIRCULAR)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,11 +20,14 @@ class Terms:
     """The estimators' search: a sum of short terms, varied by operators that look at the residuals."""
 
     max_size: int | None = None
-    """The most nodes in a formula: 80, or 40 for each class up to 400."""
+    """The most nodes in a formula: 80, or 40 for each class up to 400, and more for many plain columns."""
     parsimony: float = 1.0
     """Multiplies the price of every node."""
     seed: int = 0
     """Draws the rows that are searched in a large table, and the library of factors."""
+    units: Mapping[str, str] | Sequence[str] | None = None
+    """Each column's unit, by name or in order, as pint reads it."""
+    target_unit: str | None = None
 
     many_outputs: ClassVar[bool] = True
     primitives: ClassVar[tuple[str, ...]] = PRIMITIVES
@@ -35,11 +40,15 @@ class Terms:
     def objective(self, problem: Any, language: Language, encoding: Any) -> Objective:
         """The penalised loss, for the programs of this encoding or of any other."""
         from deapx.encodings.terms.objective import TermsObjective
+        from deapx.symbolic.units import read_units
 
         if getattr(problem, "task", None) not in ("regression", "classification"):
             raise OptionError(f"{problem.name} is no regression or classification. Use the encoding tree or ge.")
         literal = getattr(encoding, "grammar", None) is not None
-        options = self.max_size, self.parsimony, self.seed
+        units = read_units(problem.schema.names, self.units, self.target_unit)
+        if units is not None and problem.schema.classes:
+            raise OptionError("Units are for a regression: classes have none.")
+        options = self.max_size, self.parsimony, self.seed, units
         return TermsObjective(problem.train_rows(), problem.schema, language, *options, encoding is not self, literal)
 
     def guided_toolbox(self, objective: Any, language: Language, fitness: type) -> Toolbox:

@@ -15,7 +15,7 @@ from deapx.engine.table import Floats
 from deapx.symbolic.algebra import ADD, DIV, MUL, POW, SUB, WORDS, decode, encode
 from deapx.symbolic.intervals import bounds
 
-BATCH_SIZE = 128
+BATCH_SIZE, BINS = 128, 1024
 BATCHES = 12  # of each kind that is drawn at random
 KINDS = {"columns": 2, "simple": 2, "risky": 1, "shaped": 4, "pairs": 1.5}
 _PER_COLUMN = {"columns": 1, "simple": 8, "risky": 12, "shaped": 200, "pairs": 80}
@@ -128,6 +128,7 @@ class Library:
             EXP + MUL + constant(-0.5 / width / width) + SQUARE + rng.choice((shifted, shifted, u)),
             rng.choice((SIN, COS)) + MUL + frequency + rng.choice((shifted, u)),
         ]
+        forms += [word + MUL + rate + rng.choice((shifted, u)) for word, arity in self.own if arity == 1]
         if near >= 0 and least > -spread:
             raised = ADD + u + constant(width * rng.random() ** 2 - min(least, 0))
             forms += [
@@ -136,8 +137,27 @@ class Library:
             ]
             forms.append(rng.choice((TANH + MUL + rate + u, DIV + u + raised)))
         else:
-            forms.append(DIV + ONE + ADD + rng.choice((SQUARE + u, SQUARE + SQUARE + u)) + constant(width * width))
+            forms.append(DIV + ONE + ADD + SQUARE + u + constant(width * width))
         return forms
+
+    def suggested(self, u: bytes, weight: Floats, residual: Floats) -> list[bytes]:
+        """The wave and the step in u that, times `weight`, best match the residual. Chance would seldom find them."""
+        outputs = self.argument(u).outputs
+        low, width = outputs.min(), np.ptp(outputs) / BINS
+        bins = ((outputs - low) / width).astype(int)
+        matches, masses = np.bincount(bins, weight * residual), np.bincount(bins, weight * weight)
+        # Padding puts the frequencies close together. A period needs at least three distinct values.
+        spectrum = np.fft.rfft(matches - masses * matches.sum() / masses.sum(), 8 * BINS)
+        peak = 4 + int(np.abs(spectrum[4 : 5 + 8 * np.count_nonzero(masses) // 3]).argmax())
+        frequency = math.tau * peak / (8 * BINS * width)
+        angle = MUL + constant(frequency) + u
+        phase = math.remainder(np.angle(spectrum[peak]) - frequency * (low + width / 2), math.pi)
+        below, mass = np.cumsum(matches)[:-1], np.cumsum(masses)[:-1] / masses.sum()
+        gains = np.nan_to_num(np.square(below - mass * matches.sum()) / (mass * (1 - mass)), posinf=0)
+        edge = (np.flatnonzero(gains == gains.max()).mean() + 1) / BINS
+        steepness = constant(8 / (BINS * width * min(edge, 1 - edge)))
+        step = TANH + MUL + steepness + SUB + u + constant(low + edge * BINS * width)
+        return [SIN + angle, COS + angle, COS + ADD + angle + constant(phase), step]
 
     def _shaped(self, rng: random.Random) -> list[bytes]:
         return self.shaped(rng.choice(self.graded), rng)

@@ -30,11 +30,11 @@ def class_formulas(sample: Sample, terms: Programs) -> Formulas:
         logistic = LogisticRegression(C=INVERSE_RIDGE, solver="newton-cholesky")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # it announces a change of solver, which then does the job
-            logistic.fit((outputs.T - means) / scales, labels, sample.weights * sample.seen)
+            logistic.fit((outputs.T - means) / scales, labels, sample.shares * sample.seen)
         slopes = logistic.coef_ / scales
         offsets = logistic.intercept_ - slopes @ means
     else:
-        offsets = np.log(np.bincount(labels, sample.weights))
+        offsets = np.log(np.bincount(labels, sample.shares))
         offsets = np.diff(offsets) if len(offsets) == 2 else offsets
         slopes = np.empty((len(offsets), 0))
     shared = [term for term in terms if len(term) > WORD and len(offsets) > 1]

@@ -7,17 +7,19 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.linalg
 
 from deapx.encodings.terms.representation import TERM_OVERHEAD
-from deapx.encodings.terms.sample import BETWEEN, Sample
+from deapx.encodings.terms.sample import BETWEEN, Sample, rounding_errors
 from deapx.engine.code import WORD, Op, constant, symbol
 from deapx.engine.layout import LEAST_NOVELTY
 from deapx.engine.table import Floats
 from deapx.symbolic import algebra
 from deapx.symbolic.algebra import WORDS, Expression, Product
-from deapx.symbolic.constants import ConstantFitter
+from deapx.symbolic.constants import ConstantFitter, free_constants
 from deapx.symbolic.intervals import bounds
 from deapx.symbolic.linear import LinearFit
+from deapx.symbolic.units import Units
 
 Programs = tuple[bytes, ...]
 
@@ -33,6 +35,11 @@ SWING_RISK, WIDEST_SWING, UNDEFINED_SWING = 0.0004, 25.0, 4.0
 OVERSHOOT_RISK, FREE_OVERSHOOT = 4.0, 0.25  # of the target's range
 STEEPEST_PEAK = 0.2
 ROUNDING_NOISE, FLATTEST = 1e-11, 1e-3
+COARSEST_PRECISION = 1e-9
+UNIT_PRICE = 8.0  # of a constant that needs units
+PLAIN_COLUMNS = 15  # any more do not count towards the default limit on size
+# A formula with so many rows for each node, and so few numbers fitted inside it, owes its shape to no accident.
+ROWS_PER_NODE, MOST_FITTED, LAWFUL = 25, 2, 0.25
 
 
 class Term(NamedTuple):
@@ -49,6 +56,8 @@ class Term(NamedTuple):
     size: int
     price: float
     risk: float
+    waves: int
+    fitted: int
 
 
 class TermsFit(LinearFit):
@@ -66,12 +75,17 @@ class TermsFit(LinearFit):
 class PenalisedLoss:
     """The cost of tuples of programs on a sample."""
 
-    def __init__(self, sample: Sample, opcodes: frozenset[int], max_size: int, parsimony: float) -> None:
+    def __init__(
+        self, sample: Sample, opcodes: frozenset[int], max_size: int | None, parsimony: float, units: Units | None
+    ) -> None:
         self.sample, self.opcodes, self.max_size, self.parsimony = sample, opcodes, max_size, parsimony
-        centred = sample.targets - sample.targets[:, :1]
+        self.units = units
+        centred = sample.targets - sample.targets[:, [sample.weights.argmax()]]
         centred -= (centred @ sample.weights)[:, None]
-        centred /= np.abs(centred).max() or 1.0
-        centred /= np.linalg.norm(centred * sample.root_weights) or 1.0
+        centred /= (spread := scipy.linalg.norm((centred * sample.root_weights).ravel()) or 1.0)
+        # The error that an exact law would have, if its inputs were rounded as the target was.
+        rounding = rounding_errors(sample.targets[0]) * sample.root_weights / spread
+        self.precision = min(10 * float(rounding @ rounding), COARSEST_PRECISION)
         self.targets, self.range = centred * sample.root_weights, np.ptp(centred) or 1.0
         self.middle = centred.max() - self.range / 2
         self.outputs, rows = max(1, len(centred) - 1), sample.seen
@@ -85,25 +99,46 @@ class PenalisedLoss:
         flatness = np.ptp(graded, axis=0) / np.abs(graded).max(axis=0)
         self._flattest = max(ROUNDING_NOISE, FLATTEST * flatness.min(initial=1.0))
         self.fitter = ConstantFitter(sample.table)
-        self.term = functools.lru_cache(maxsize=1024)(self._term)
+        self.term = functools.lru_cache(maxsize=1024 + sample.columns)(self._term)
         self.fit = functools.lru_cache(maxsize=32)(self._fit)
 
     def cost(self, terms: Programs) -> float:
         """Lower is better. The error is that of leaving each row out in turn."""
         fit = self.fit(terms)
-        if fit is None or fit.size > self.max_size:
+        if fit is None or self.too_long(fit):
             return math.inf
-        slack = 1 - np.einsum("ij,ij->j", fit.basis, fit.basis) / self.sample.counts
+        # The offset is no gain of any formula's, so a row that outweighs the others is not blamed for setting it.
+        offset = np.minimum(self.sample.weights / self.sample.counts, 1 / self.sample.seen)
+        slack = 1 - offset - np.einsum("ij,ij->j", fit.basis[1:], fit.basis[1:]) / self.sample.counts
         left_out = fit.residuals / np.maximum(slack, 1e-6)
         error = float(np.vdot(left_out, left_out))
         if terms and slack.min() < 1e-6:  # such a row is fitted whatever its target, and tells nothing
             error += float(np.square(self.targets[:, slack < 1e-6]).sum() + self.sample.weights[slack < 1e-6].sum())
-        risk = min(sum(term.risk for term in fit.terms), NEAR_POLE) + self._swing_risk(fit) / self.outputs
-        if terms and len(self.targets) == 1:
-            risk += self._overshoot_risk(fit)
-        misfit = float(self.misfit(error * np.exp(risk)))
-        total = misfit + sum(term.price for term in fit.terms)
+        risk = min(sum(term.risk for term in fit.terms), NEAR_POLE)
+        price = sum(term.price for term in fit.terms)
+        if risk < NEAR_POLE and self.is_lawful(fit):
+            error, risk = min(error, fit.error * (1 + 2 * len(fit.basis) / self.sample.seen)), 0.0
+            price -= self.parsimony * (WAVE_PRICE * self.evidence - CONSTANT_PRICE) * sum(t.waves for t in fit.terms)
+        elif terms:
+            risk += self._swing_risk(fit) / self.outputs + (self._overshoot_risk(fit) if len(self.targets) == 1 else 0)
+        total = float(self.misfit(error * np.exp(risk))) + price
         return total if total < math.inf else math.inf
+
+    def too_long(self, fit: TermsFit) -> bool:
+        if self.max_size is not None:
+            return fit.size > self.max_size
+        further = max(0, sum(term.size == 1 + TERM_OVERHEAD for term in fit.terms) - PLAIN_COLUMNS)
+        return fit.size - further * (1 + TERM_OVERHEAD) > min(40 * max(2, len(self.targets)), 400)
+
+    def is_lawful(self, fit: TermsFit) -> bool:
+        """Whether it is short, round and accurate enough to be believed beyond the rows, poles and waves included."""
+        short = fit.size <= min(self.sample.seen, 1.2 * MOST_EVIDENCE) / ROWS_PER_NODE
+        round_enough = sum(term.fitted for term in fit.terms) <= MOST_FITTED
+        return len(self.targets) == 1 and short and round_enough and fit.error < LAWFUL
+
+    def is_exact(self, fit: TermsFit) -> bool:
+        """As far as the digits of the data can tell."""
+        return fit.error < max(EXACT / 100, self.precision)
 
     def _swing_risk(self, fit: TermsFit) -> float:
         """Programs that cancel on the rows, or soar beyond them, swing further than the target. They extrapolate badly.
@@ -134,7 +169,7 @@ class PenalisedLoss:
 
     def misfit(self, error: Any) -> Any:
         """The price of an error. Past `GOOD_ENOUGH`, only a leap pays for more nodes."""
-        rough, fine = np.log(error + GOOD_ENOUGH), np.log(error + EXACT)
+        rough, fine = np.log(error + GOOD_ENOUGH), np.log(error + EXACT + self.precision)
         return self.evidence * ((1 - EXACT_FIT_WEIGHT) * rough + EXACT_FIT_WEIGHT * fine)
 
     def price(self, program: bytes) -> float:
@@ -170,8 +205,12 @@ class PenalisedLoss:
             price = math.inf  # whole powers are mere products
         if (risk := self._pole_risk(program, powers)) and len(self.targets) > 1:
             price = math.inf  # every row needs a label
+        if self.units is not None:
+            price += self.parsimony * UNIT_PRICE * self.units.constants_needed(parts[0])
+        waves = sum(node.opcode in (Op.SIN, Op.COS) for node in algebra.nodes(program))
+        fitted = sum(2 * value % 1 != 0 for _, value in free_constants(program))
         risk += LENGTH_RISK * max(0, size - LONG_TERM) / self.outputs
-        return Term(row / spread, between, spread, peak, undefined, size + TERM_OVERHEAD, price, risk)
+        return Term(row / spread, between, spread, peak, undefined, size + TERM_OVERHEAD, price, risk, waves, fitted)
 
     def _pole_risk(self, program: bytes, powers: Sequence[tuple[Expression, float]]) -> float:
         if self.sample.foreign and any(node.opcode >= Op.FOREIGN for node in algebra.nodes(program)):

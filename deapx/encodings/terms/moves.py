@@ -1,6 +1,7 @@
 """Variation that looks at the residuals: each move picks a place in a sum of terms, then the best change there."""
 
 import functools
+import itertools
 import math
 import random
 from typing import Any, NamedTuple
@@ -9,11 +10,12 @@ import numpy as np
 
 from deapx.core.randomness import generator
 from deapx.core.run import current_run
-from deapx.encodings.terms.laws import MAX_COLUMNS, candidate_laws
+from deapx.encodings.terms.hunt import Hunt
 from deapx.encodings.terms.library import ONE, CandidateBatch, Library
 from deapx.encodings.terms.loss import Programs, TermsFit
 from deapx.encodings.terms.numerics import numerics
 from deapx.encodings.terms.objective import TermsObjective
+from deapx.encodings.terms.polynomials import MAX_COLUMNS, candidate_laws
 from deapx.encodings.terms.screening import best_factor
 from deapx.engine.code import WORD, Op, constant
 from deapx.engine.subtrees import spans
@@ -21,13 +23,15 @@ from deapx.engine.table import Floats
 from deapx.symbolic import algebra
 from deapx.symbolic.algebra import ADD, MUL, Sum, decode, encode, nodes, split
 from deapx.symbolic.constants import Template, free_constants, with_constant
+from deapx.symbolic.linear import forward_selection
 from deapx.symbolic.rewriting import contracted
 
-WEIGHTS = {"extend": 8, "graft": 3, "bend": 2, "trim": 3, "regroup": 1, "tune": 1, "law": 0.5, "revisit": 5}
+WEIGHTS = {"extend": 8, "graft": 3, "bend": 2, "trim": 3, "regroup": 1, "tune": 1, "law": 1, "revisit": 5}
 # Errors, as shares of the variance: a law may be behind the data, seems to be, and has been found.
 PROMISING, CLEAN, SOLVED = 0.3, 0.02, 1e-14
 SHORT_FORMULA, LONGEST_TERM = 30, 40
 STEPS = 3
+HUNTED_COLUMNS, LONGEST_HUNT = 10, 100
 # How much worse than its parent a child may look, before and while its constants are fitted.
 SCREENING_SLACK, FITTING_SLACK = 2.0, 15.0
 
@@ -49,6 +53,7 @@ class Moves:
     def __init__(self, objective: TermsObjective) -> None:
         self.objective, self.loss, self.sample = objective, objective.loss, objective.sample
         self.library, self._law = Library(self.loss, objective.seed), functools.cache(self._best_law)
+        self._hunt = functools.lru_cache(maxsize=4)(functools.partial(Hunt, self.loss))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.objective,)
@@ -61,9 +66,9 @@ class Moves:
             return _without(terms, generator().randrange(len(terms)))
         if not terms and fit.error < SOLVED:
             return None
-        if fit.error < SOLVED and name in ("extend", "graft"):
+        if (fit.error < SOLVED or self.loss.is_exact(fit)) and name in ("extend", "graft"):
             name = "trim"  # nothing is left to explain
-        child: Programs | None = getattr(self, name if terms else "extend")(terms, fit)
+        child: Programs | None = getattr(self, name if terms or name == "law" else "extend")(terms, fit)
         return child
 
     def extend(self, terms: Programs, fit: TermsFit) -> Programs | None:
@@ -81,9 +86,15 @@ class Moves:
             return None
         weight = self.library.argument(stem).outputs * self.sample.root_weights
         shifted = stem != ONE and generator().random() < 0.4
+        if self.library.graded and generator().random() < 0.06:
+            columns = generator().sample(self.library.graded, min(len(self.library.graded), 3))
+            residual = generator().choice(list(base.residuals))
+            batch = self.library.evaluated([f for u in columns for f in self.library.suggested(u, weight, residual)])
+        else:
+            batch = self.library.pick(fit.error < CLEAN)
         factor = best_factor(
             self.loss,
-            self.library.pick(fit.error < CLEAN),
+            batch,
             weight,
             base.basis,
             base.residuals,
@@ -184,15 +195,35 @@ class Moves:
         )
 
     def law(self, terms: Programs, fit: TermsFit) -> Programs | None:
-        """Where little is left unexplained, look for an exact law in the columns that are in use."""
-        columns = self.library.columns
-        if len(fit.residuals) > 1 or fit.error > (PROMISING if len(columns) <= MAX_COLUMNS else CLEAN):
+        """Look for a law from scratch: in all columns, or in a wide table in those that are in use."""
+        columns, run = self.library.columns, current_run()
+        if len(fit.residuals) > 1 or not columns or (len(columns) > HUNTED_COLUMNS and fit.error > CLEAN):
             return self.extend(terms, fit)
-        if len(columns) > MAX_COLUMNS:
-            needed = b"".join(terms[place] for place in np.argsort(-fit.worth()[1:], kind="stable"))
-            words = dict.fromkeys(needed[at : at + WORD] for at in range(0, len(needed), WORD))
-            columns = [word for word in words if word in columns][:MAX_COLUMNS]
-        return self._law(tuple(sorted(columns)))
+        needed = b"".join(terms[place] for place in np.argsort(-fit.worth()[1:], kind="stable"))
+        used = [
+            word
+            for word in dict.fromkeys(needed[at : at + WORD] for at in range(0, len(needed), WORD))
+            if word in columns
+        ]
+        laws = []
+        if fit.error < PROMISING and (len(columns) <= MAX_COLUMNS or fit.error < CLEAN):
+            laws.append(self._law(tuple(columns if len(columns) <= MAX_COLUMNS else sorted(used[:MAX_COLUMNS]))))
+        if not any(
+            (found := self.loss.fit(law)) and self.loss.is_exact(found) and found.size < SHORT_FORMULA for law in laws
+        ):
+            hunted = columns if len(columns) <= HUNTED_COLUMNS else sorted(used[:MAX_COLUMNS])
+            numbers = tuple(sorted(int(nodes(word)[0].value) for word in hunted))
+            # The hunt keeps pace with the run, for as long as the data could tell a law from its rivals.
+            positive = np.mean(self.sample.X[:, numbers].min(axis=0) > 0)
+            most = LONGEST_HUNT if fit.error < 1e-3 else 1 + int(self.sample.rows / 60 * positive)
+            steps = min(most if hunted is columns else most // 10 + 1, 2 + (run.generation if run else 5))
+            if self.loss.units is not None:
+                laws.append(self._hunt(numbers, True).best(steps))
+                found = self.loss.fit(laws[-1])
+                steps *= found is None or found.error > 1.02 * fit.error + SOLVED or not laws[-1]
+            if steps:  # without units, or the law needs a constant that has some
+                laws.append(self._hunt(numbers, False).best(steps))
+        return min(laws, key=self.loss.cost)
 
     def _best_law(self, columns: tuple[bytes, ...]) -> Programs:
         laws = [self.pruned(split([law])) for law in candidate_laws(self.library, list(columns))]
@@ -201,15 +232,14 @@ class Moves:
 
     @numerics()
     def stepwise(self) -> Programs:
-        """Forward selection among the plain columns, for as long as it pays."""
-        batch, terms = self.library.evaluated(self.library.columns), split(())
-        while (fit := self.loss.fit(terms)) is not None:
-            best = best_factor(self.loss, batch, self.sample.root_weights, fit.basis, fit.residuals, skip_probability=0)
-            longer = self.pruned(split((*terms, best))) if best else terms
-            if not self.loss.cost(longer) < self.loss.cost(terms):
-                break
-            terms = longer
-        return terms
+        """The best of the models that forward selection among the plain columns passes through."""
+        columns = [column for column in self.library.columns if self.loss.term(column)]
+        rows = np.array([term.row for term in map(self.loss.term, columns) if term]).reshape(-1, self.sample.rows)
+        taken = [
+            columns[at] for at, _ in itertools.islice(forward_selection(rows, self.loss.targets), self.sample.rows - 2)
+        ]
+        counts = {*range(min(len(taken), 30) + 1), *np.linspace(0, len(taken), 12).astype(int).tolist()}
+        return self.pruned(min((split(taken[:count]) for count in sorted(counts)), key=self.loss.cost))
 
     def _refitted(self, terms: Programs) -> Programs:
         loose = [term for term in terms if free_constants(term)]
@@ -294,7 +324,7 @@ class Moves:
         while terms and (fit := loss.fit(terms)) is not None:
             error, prices = fit.error, np.array([term.price for term in fit.terms])
             losses = loss.misfit(error + fit.worth()[1:]) - loss.misfit(error) - prices
-            if losses.min() > 0 and fit.size <= loss.max_size:
+            if losses.min() > 0 and not loss.too_long(fit):
                 break
             terms = _without(terms, int(np.nan_to_num(losses / prices, nan=-np.inf).argmin()))
         return terms

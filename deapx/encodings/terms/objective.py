@@ -14,7 +14,7 @@ from deapx.encodings.terms.logistic import class_formulas
 from deapx.encodings.terms.loss import PenalisedLoss, Programs
 from deapx.encodings.terms.numerics import numerics
 from deapx.encodings.terms.refit import regression_formula
-from deapx.encodings.terms.sample import MAX_ROWS, Sample
+from deapx.encodings.terms.sample import MAX_ROWS, Sample, default_weights
 from deapx.engine.code import Op, has_parameters, nodes
 from deapx.engine.language import Language
 from deapx.engine.primitives import BY_OPCODE
@@ -24,6 +24,7 @@ from deapx.models.schema import MAX_CLASSES, Schema
 from deapx.symbolic import algebra
 from deapx.symbolic.constants import fewest_digits
 from deapx.symbolic.parameters import ParameterFitter
+from deapx.symbolic.units import Units
 
 MAX_FINAL_ROWS = 50_000
 FRONT_POINTS = 8
@@ -47,10 +48,11 @@ class TermsObjective(Objective):
         max_size: int | None,
         parsimony: float,
         seed: int,
+        units: Units | None,
         any_function: bool,
         literal: bool,
     ) -> None:
-        self._settings = rows, schema, language, max_size, parsimony, seed, any_function, literal
+        self._settings = rows, schema, language, max_size, parsimony, seed, units, any_function, literal
         self.X, self.foreign, self.seed, self.literal = rows.X, language.foreign, seed, literal
         self.weights = np.ones(len(rows.y)) if rows.weights is None else rows.weights
         self.targets, classes = rows.y[None], len(schema.classes)
@@ -64,10 +66,12 @@ class TermsObjective(Objective):
                 # Rare classes count for more than their share of the rows, or no term would be spent on them.
                 members = np.arange(classes)[:, None] == rows.y
                 self.targets = members / np.sqrt(members @ self.weights / self.weights.sum())[:, None]
+            elif not np.ptp(self.weights):
+                self.weights = self.weights * default_weights(rows.X, rows.y)
             self.sample = self._sample(MAX_ROWS)
             self.cases = self.sample.rows
             opcodes = frozenset(Op) if any_function else _opcodes(language)
-            self.loss = PenalisedLoss(self.sample, opcodes, max_size or min(40 * max(2, classes), 400), parsimony)
+            self.loss = PenalisedLoss(self.sample, opcodes, max_size, parsimony, units)
         self.fitted = lru_cache(maxsize=64, typed=True)(self._fitted)  # type: ignore[method-assign]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -106,8 +110,8 @@ class TermsObjective(Objective):
         found = [(), *map(self.terms, programs)]
         terms = min(found, key=self.loss.cost)
         while terms and (fit := self.loss.fit(terms)) is not None:
-            least = terms[fit.worth()[1:].argmin()]
-            found.append(terms := tuple(term for term in terms if term != least))
+            least = np.argsort(fit.worth()[1:], kind="stable")[: 1 + len(terms) // 25]
+            found.append(terms := tuple(term for place, term in enumerate(terms) if place not in least))
         records = self.loss.best_by_size((terms, self.loss.cost(terms)) for terms in found)
         wanted = np.geomspace(5, max([5, *records]), FRONT_POINTS)
         sizes = {max((size for size in records if size <= most + 0.5), default=1) for most in wanted}

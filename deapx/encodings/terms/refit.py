@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import scipy.linalg
 
 from deapx.encodings.terms.loss import MOST_EVIDENCE, NEAR_POLE, PenalisedLoss, Programs
 from deapx.encodings.terms.sample import Sample
@@ -30,6 +31,7 @@ class _Sum:
         self.loss, self.sample, self.terms, self.linear = loss, sample, terms, len(terms) + 1
         self.template = Template(terms, [], []) if literal else Template.of_constants(terms)
         self.target = sample.targets[0]
+        self.anchor = self.target[sample.weights.argmax()]  # to take from all rows without swamping those that count
 
     def programs(self, values: Floats) -> list[bytes]:
         return self.template.programs(values[self.linear :])
@@ -53,7 +55,7 @@ class _Sum:
     def least_squares(self, inner: Sequence[float]) -> Floats:
         """The vector with the best offset and coefficients for these inner constants."""
         outputs, sample = self.sample.table.outputs(self.template.programs(inner)), self.sample
-        means, mean = outputs @ sample.weights, self.target[0] + (self.target - self.target[0]) @ sample.weights
+        means, mean = outputs @ sample.weights, self.anchor + (self.target - self.anchor) @ sample.weights
         fit = LinearFit((outputs - means[:, None]) * sample.root_weights, [(self.target - mean) * sample.root_weights])
         slopes = fit.coefficients[:, 0]
         return np.array([mean - slopes @ means, *slopes, *inner])
@@ -74,7 +76,7 @@ def regression_formula(loss: PenalisedLoss, sample: Sample, terms: Programs, pol
     model = _Sum(loss, sample, terms, literal)
     values = model.least_squares(model.template.values)
     if polish and model.template.values and sample.rows > len(values):
-        offset = LinearFit([sample.root_weights], [(model.target - model.target[0]) * sample.root_weights])
+        offset = LinearFit([sample.root_weights], [(model.target - model.anchor) * sample.root_weights])
         better = model.least_squares(ConstantFitter(sample.table).fit(model.template, 11, beside=offset).values)
         if model.error(better) < model.error(values) and model.is_safe(better):
             values = better
@@ -103,9 +105,12 @@ def _rounded(model: _Sum, values: Floats) -> Floats:
     sample, error = model.sample, model.error(values)
     if not model.terms and not np.ptp(model.target):
         return np.array(model.target[:1])
-    spread = float(np.std(model.target))
+    deviations = model.target - model.anchor
+    spread = float(scipy.linalg.norm((deviations - deviations @ sample.weights) * sample.root_weights))
+    size = scipy.linalg.norm(model.target * sample.root_weights)
     freedom = max(min(sample.seen, MOST_EVIDENCE) - len(values), 1)
-    unit = (error + np.square(1e-12 * spread) + (1e-15 * np.abs(model.target).max()) ** 2) / freedom  # one χ²
+    unit = (error + np.square(1e-12 * spread) + np.square(1e-15 * size)) / freedom  # one χ²
+    lawful = (fit := model.loss.fit(model.terms)) is not None and model.loss.is_lawful(fit)
     jacobian = model.jacobian(values)
     scales = np.linalg.norm(jacobian, axis=1) + 1e-300
     if not (np.isfinite(scales).all() and 0 < unit < math.inf):
@@ -120,7 +125,7 @@ def _rounded(model: _Sum, values: Floats) -> Floats:
         if settled[place] or not 0 < (deviation := float(np.linalg.norm(root[place]))) < math.inf:
             continue
         following = root @ root[place] / deviation / deviation
-        choices = _roundings(values[place], deviation) if turn else _no_offset(values[0], deviation, spread)
+        choices = _roundings(values[place], deviation, lawful) if turn else _no_offset(values[0], deviation, spread)
         # A constant that hardly matters may be flung far by following, so each number is also tried alone.
         for (number, allowance), share in itertools.product(choices, (1.0, 0.0)):
             trial = np.where(settled, values, values + share * following * (number - values[place]))
@@ -139,8 +144,11 @@ def _no_offset(value: float, deviation: float, spread: float) -> Iterator[tuple[
         yield 0.0, allowance
 
 
-def _roundings(value: float, deviation: float) -> Iterator[tuple[float, float]]:
-    """Ever longer numbers near `value`, each with the χ² that it may cost."""
+def _roundings(value: float, deviation: float, lawful: bool) -> Iterator[tuple[float, float]]:
+    """Ever longer numbers near `value`, each with the χ² that it may cost. A law's are likely to be whole or half."""
+    half = round(2 * value) / 2 if lawful and 0.4 < abs(value) < 10 else math.inf
+    if abs(half - value) < min(2 * deviation, 0.03 * abs(value)):
+        yield half, 4.0
     for digits in range(1, 16):
         number = float(f"{value:.{digits}g}")
         # Landing within the noise of a number that is far coarser than the noise is no accident.

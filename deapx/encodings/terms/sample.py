@@ -7,17 +7,20 @@ from numpy.typing import NDArray
 
 from deapx.engine.stack import Foreign
 from deapx.engine.table import Floats, Table
+from deapx.symbolic.linear import LinearFit
 
 MAX_ROWS = 2000
 PROBES, PUSHED, BETWEEN = 192, 64, 64
 MAX_REPEATS = 10
+MANY_DECADES, RELATIVE_SCATTER = 1e3, 0.15
 
 
 class Sample:
     """Up to about `most` distinct rows. `targets` has a row for each output and a column for each row of `X`.
 
     Equal rows are merged and the rest sorted, so that neither the order of rows, nor whether a row is repeated or
-    weighted, changes a model. `near` and `far` are boxes around all rows, those left out too.
+    weighted, changes a model. `near` and `far` are boxes around all rows, those left out too. `shares` are the
+    rows' true weights. In `weights`, a rare class keeps the larger share that it was drawn with.
     """
 
     def __init__(
@@ -26,13 +29,14 @@ class Sample:
         rng = np.random.default_rng(seed)
         low, high = X.min(axis=0), X.max(axis=0)
         counts = repeats(weights)
-        kept, standing = (np.arange(len(X)), np.ones(len(X))) if len(X) <= most else _draw(targets, most, rng)
+        kept, standing = (np.arange(len(X)), np.ones(len(X))) if len(X) <= most else _draw(targets, weights, most, rng)
         rows, group = np.unique(np.column_stack([X[kept], targets.T[kept]]), axis=0, return_inverse=True)
         self.X, self.targets = rows[:, : X.shape[1]], np.ascontiguousarray(rows[:, X.shape[1] :].T)
         self.counts = np.bincount(group.ravel(), counts[kept])
         self.seen = float(self.counts.sum())
-        merged = np.bincount(group.ravel(), weights[kept] * standing)
-        self.weights = merged / merged.sum()
+        merged, drawn = (np.bincount(group.ravel(), weights[kept] * each) for each in (standing, 1))
+        self.shares = merged / merged.sum()
+        self.weights = self.shares if len(targets) == 1 else drawn / drawn.sum()
         self.root_weights = np.sqrt(self.weights)
         self.rows, self.columns = self.X.shape
         self.levels = 1 + (np.diff(np.sort(self.X, axis=0), axis=0) != 0).sum(axis=0)
@@ -88,15 +92,47 @@ def _widened(low: Floats, high: Floats, margin: float) -> Floats:
     return np.array([least, np.where(high <= 0, np.minimum(most, high / (1 + 2 * margin)), most)])
 
 
-def _draw(targets: Floats, count: int, rng: np.random.Generator) -> tuple[NDArray[np.intp], Floats]:
+def default_weights(X: Floats, y: Floats) -> Floats:
+    """1/y² for a target that spans decades and is as precise on its small rows as on its large ones. Otherwise 1.
+
+    Plain least squares would see only the largest rows of such a target.
+    """
+    sizes, step = np.abs(y), 1 + len(y) // MAX_ROWS
+    if not ((y > 0).all() or (y < 0).all()) or not MANY_DECADES < sizes.max() / sizes.min() < 1e140:
+        return np.ones(len(y))
+    columns, logs = X[::step].T, np.log(sizes[::step])
+    positive = columns[(columns > 0).all(axis=1)]
+    rows = np.vstack([np.ones(len(logs)), columns, np.log(positive), 1 / positive])
+    spare = len(logs) - len(rows)
+    if spare < len(rows) or LinearFit(rows, [logs]).error > spare * RELATIVE_SCATTER**2:
+        return np.ones(len(y))
+    return np.asarray(np.square(sizes.min() / sizes))
+
+
+def rounding_errors(values: Floats) -> Floats:
+    """How far each may be off, if all are float32 or have few digits. Whole numbers are taken to be exact."""
+    few = values[:: 1 + len(values) // 64]
+    digits = max(len(f"{value:.14e}".partition("e")[0].strip("-0")) - 1 for value in few.tolist())
+    if not (values % 1).any():
+        return np.zeros(len(values))
+    if digits > 8 and (values.astype(np.float32) == values).all():
+        return np.abs(values) * 2.0**-24
+    return np.abs(values) * (2 * 10.0**-digits if digits < 14 else 0.0)
+
+
+def _draw(targets: Floats, weights: Floats, count: int, rng: np.random.Generator) -> tuple[NDArray[np.intp], Floats]:
     """About `count` rows at even steps through the sorted target, and how many rows each stands for.
 
-    Every class gets its share, and a rare one more than that.
+    A rare class gets more than its share, and so do rows far from the mean, which may be all that shows a rare region.
     """
-    groups, order = targets.argmax(axis=0), np.lexsort((rng.random(targets.shape[1]), targets[0]))
-    drawn, standing = [], []
-    for members in (order[groups[order] == group] for group in range(len(targets))):
-        quota = min(len(members), max(count * len(members) // len(order), count // (4 * len(targets))))
-        drawn.append(members[((np.arange(quota) + 0.5) * len(members) / quota).astype(int)])
-        standing.append(np.full(quota, len(members) / quota))
-    return np.concatenate(drawn), np.concatenate(standing)
+    if len(targets) > 1:
+        keys = targets.argmax(axis=0)
+        density = np.maximum(1, len(keys) / (2 * len(targets) * np.bincount(keys)[keys]))
+    else:
+        keys = targets[0] / (np.abs(targets[0]).max() or 1.0)
+        squares = weights * np.square(keys - np.average(keys, weights=weights))
+        density = np.maximum(1, squares / (4 * squares.mean() or 1.0))
+    order = np.lexsort((rng.random(len(keys)), keys))
+    chances = np.minimum(1, density * count / density.sum())[order]
+    drawn = np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0) > 0
+    return order[drawn], 1 / chances[drawn]

@@ -16,7 +16,7 @@ from deapx.engine.code import constant
 from deapx.engine.table import Floats, Table
 from deapx.symbolic import algebra
 from deapx.symbolic.algebra import DIV, MUL, POW, decode, encode
-from deapx.symbolic.linear import LinearFit
+from deapx.symbolic.linear import LinearFit, forward_selection
 
 MAX_COLUMNS = 6
 ROWS = 96
@@ -91,25 +91,15 @@ def _sparse(values: Floats, wanted: Floats) -> tuple[float, list[tuple[int, floa
     usable = np.isfinite(scales) & (scales > 1e-9 * np.abs(means))
     unit = np.where(usable[:, None], centred / scales[:, None], 0.0)
     goal = wanted - wanted.mean()
-    total, residual, novelty = goal @ goal, goal.copy(), usable.astype(float)
+    total, error = goal @ goal, math.inf
     if not 0 < total < np.inf:
         return None
     taken: list[int] = []
-    basis = np.zeros((min(MOST_TAKEN, count // 2), count))
-    for row in basis:
-        if len(taken) == MOST_KEPT and len(values) > MOST_TAKEN and residual @ residual > MOST_UNEXPLAINED * total:
-            return None
-        matches = unit @ residual
-        gains = matches * matches / np.maximum(novelty, 1e-10) * (novelty > 1e-10)
-        if not gains[best := int(gains.argmax())] > 1e-22 * total:
-            break
+    for best, error in itertools.islice(forward_selection(unit, goal[None]), min(MOST_TAKEN, count // 2)):
         taken.append(best)
-        fresh = unit[best] - basis @ unit[best] @ basis
-        fresh -= basis @ fresh @ basis
-        row[:] = fresh / math.sqrt(fresh @ fresh)
-        residual -= (residual @ row) * row
-        novelty -= np.square(unit @ row)
-    if not taken or residual @ residual > MOST_UNEXPLAINED * total:
+        if len(taken) == MOST_KEPT and len(values) > MOST_TAKEN and error > MOST_UNEXPLAINED * total:
+            break
+    if error > MOST_UNEXPLAINED * total:
         return None
     fit = LinearFit(unit[taken], goal[None])
     kept = np.array(taken)[_needed(fit.inverse.T, fit.basis @ goal, fit.error + 1e-22 * total)]
