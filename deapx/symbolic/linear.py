@@ -33,7 +33,7 @@ class LinearFit:
 
 
 def forward_selection(rows: Floats, targets: Floats) -> Iterator[tuple[int, float]]:
-    """Of rows of length 1 or 0, the one that explains most of what is left, again and again, with the error after it."""
+    """Of rows of length 1 or 0, each time the one that explains most of what is left, and the error after it."""
     residuals, novelty = targets.copy(), np.einsum("ij,ij->i", rows, rows)
     basis, total = np.empty((0, rows.shape[1])), np.vdot(targets, targets)
     while len(basis) < len(rows):

@@ -54,7 +54,7 @@ class Growth:
         logs[~space.positive] = _log(points.signed)
         slopes = LinearFit(np.vstack([np.ones(len(sizes)), logs]) * weight, [_log(sizes) * weight]).coefficients[1:, 0]
         for exponents in np.unique([np.where(space.positive, 0, slopes.round().clip(0, 4)), space.zero], axis=0):
-            if space.dimensions is not None:
+            if space.dimensions is not None and space.target_dimension is not None:
                 lacking = space.target_dimension - exponents @ space.dimensions
                 exponents[space.positive] = np.linalg.lstsq(space.dimensions[space.positive].T, lacking)[0]
                 if not np.allclose(exponents @ space.dimensions, space.target_dimension):

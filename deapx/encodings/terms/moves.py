@@ -1,7 +1,6 @@
 """Variation that looks at the residuals: each move picks a place in a sum of terms, then the best change there."""
 
 import functools
-import itertools
 import math
 import random
 from typing import Any, NamedTuple
@@ -235,11 +234,16 @@ class Moves:
         """The best of the models that forward selection among the plain columns passes through."""
         columns = [column for column in self.library.columns if self.loss.term(column)]
         rows = np.array([term.row for term in map(self.loss.term, columns) if term]).reshape(-1, self.sample.rows)
-        taken = [
-            columns[at] for at, _ in itertools.islice(forward_selection(rows, self.loss.targets), self.sample.rows - 2)
-        ]
-        counts = {*range(min(len(taken), 30) + 1), *np.linspace(0, len(taken), 12).astype(int).tolist()}
-        return self.pruned(min((split(taken[:count]) for count in sorted(counts)), key=self.loss.cost))
+        best, taken, is_wide = split(()), [], 3 * len(columns) > self.sample.rows
+        for at, _ in forward_selection(rows, self.loss.targets):
+            taken.append(columns[at])
+            if len(taken) % (1 + len(taken) // 12) and len(taken) < len(columns):
+                continue  # long models take long to judge
+            if self.loss.cost(split(taken)) < self.loss.cost(best):
+                best = split(taken)
+            elif is_wide:  # enough columns would fit anything
+                break
+        return self.pruned(min(best, best if is_wide else split(taken), key=self.loss.cost))
 
     def _refitted(self, terms: Programs) -> Programs:
         loose = [term for term in terms if free_constants(term)]

@@ -44,7 +44,7 @@ class Parts(Screen):
     def best(self, weight: Floats, basis: Floats, wanted: Floats, count: int = 1) -> list[tuple[Skeleton, float]]:
         """Those that explain most, with their slopes."""
         slopes, novelty = self.slopes(weight, basis, wanted)
-        gains, found = np.fmax(slopes * slopes * novelty, 0), []
+        gains, found = np.fmax(slopes * slopes * novelty, 0), list[tuple[Skeleton, float]]()
         while len(found) < count and gains.max(initial=0) > 0:
             found.append((self.builders[at := int(gains.argmax())](), float(slopes[at])))
             gains[at] = 0

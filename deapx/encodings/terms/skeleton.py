@@ -53,7 +53,7 @@ class Space:
 
     def __init__(self, X: Floats, dimensions: Floats | None, target_dimension: Floats | None) -> None:
         self.width, self.target_dimension = X.shape[1], target_dimension
-        self.positive, self.dimensions = (X > 0).all(axis=0), dimensions
+        self.positive, self.dimensions = np.asarray(X.min(axis=0) > 0), dimensions
         self.centres = np.log(np.where(self.positive, X, np.abs(X).mean(axis=0))).mean(axis=0)
         self.free = np.eye(self.width)[self.positive]
         self.zero, self.fixed = np.zeros(self.width), np.zeros((0, self.width))
@@ -99,7 +99,7 @@ class Points:
         if len(product) == 1:
             return np.asarray(product[0].number * self.products(product[0].exponents[None])[0])
         fit = self.fit(self.space.function(BRACKET, changed(product, 0, loose=True)), 0)
-        return np.asarray(fit.effects[1] / (self.root_weights + 1e-300)) * (fit.error < math.inf)
+        return np.where(fit.error < math.inf, fit.effects[1] / (self.root_weights + 1e-300), 0.0)
 
     def fit(self, nodes: Skeleton, steps: int = STEPS) -> Fitted:
         kernel, unknowns, start, rows = kernels.skeletons, [], [], 0

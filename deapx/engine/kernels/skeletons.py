@@ -1,8 +1,9 @@
 """Levenberg-Marquardt on a nest of power products, with exact derivatives and without a return to Python.
 
-`nodes` has a kind and a parent for each node, parents first. A product (Op.MUL) is its number, times its row of `bases`,
-times its children. Any other node is a function of the sum of its children, to the power of its number. `unknowns` has
-a node and a row of `logs` for each exponent that is fitted, or OWN_NUMBER in place of the row. Rows are whole vectors.
+`nodes` has a kind and a parent for each node, parents first. A product (Op.MUL) is its number, times its row of
+`bases`, times its children. Any other node is a function of the sum of its children, to the power of its number.
+`unknowns` has a node and a row of `logs` for each exponent that is fitted, or OWN_NUMBER in place of the row. All rows
+are padded to whole vectors.
 """
 
 import math
