@@ -22,6 +22,9 @@ POPULATION, MAX_SIZE = 500, 50
 creator.create("Low", base.Fitness, weights=(-1.0,))
 creator.create("High", base.Fitness, weights=(1.0,))
 creator.create("LowTree", gp.PrimitiveTree, fitness=creator.Low)
+creator.create("TwoLow", base.Fitness, weights=(-1.0, -1.0))
+creator.create("TwoLowTree", gp.PrimitiveTree, fitness=creator.TwoLow)
+creator.create("Bits", list, fitness=creator.High)
 creator.create("HighTree", gp.PrimitiveTree, fitness=creator.High)
 
 
@@ -45,8 +48,8 @@ def deap_run(toolbox, generations, seed):
     return Outcome(sum(logbook.select("nevals")), np.mean(list(map(len, population))), best[0].fitness.values[0])
 
 
-def deap_regression(X, y, generations, swap_in_evaluator=False):
-    """A stock script with NumPy primitives and linear scaling."""
+def numpy_regression(X, y):
+    """A stock script's primitive set, and a function for a tree's residuals after linear scaling."""
     pset = gp.PrimitiveSet("main", X.shape[1])
     for function in (np.add, np.subtract, np.multiply):
         pset.addPrimitive(function, 2)
@@ -54,12 +57,87 @@ def deap_regression(X, y, generations, swap_in_evaluator=False):
     pset.addEphemeralConstant("constant", functools.partial(random.uniform, -1, 1))
     columns, centred = np.ascontiguousarray(X.T), y - y.mean()
 
-    def evaluate(tree):
+    def residuals(tree):
         output = gp.compile(tree, pset)(*columns)
         output = output - np.mean(output)
         slope = output @ centred / (output @ output) if np.ndim(output) and output.any() else 0
-        error = np.sqrt(np.mean(np.square(slope * output - centred)))
-        return (error if np.isfinite(error) else np.inf,)
+        return slope * output - centred
+
+    return pset, residuals
+
+
+def rmse(residuals):
+    error = np.sqrt(np.mean(np.square(residuals)))
+    return error if np.isfinite(error) else np.inf
+
+
+def deap_lexicase(X, y, generations):
+    """Semi-dynamic ε-lexicase as people write it with NumPy."""
+    pset, residuals = numpy_regression(X, y)
+
+    def evaluate(tree):
+        tree.errors = np.nan_to_num(np.abs(errors := residuals(tree)), nan=np.inf)
+        return (rmse(errors),)
+
+    def select(population, k):
+        errors = np.array([tree.errors for tree in population]).T.copy()
+        epsilon = np.nan_to_num(np.median(np.abs(errors - np.median(errors, axis=1, keepdims=True)), axis=1))
+        chosen, generator = [], np.random.default_rng(random.getrandbits(32))
+        for _ in range(k):
+            left = np.arange(len(population))
+            for case in generator.permutation(len(y)):
+                on_case = errors[case, left]
+                left = left[on_case <= on_case.min() + epsilon[case]]
+                if len(left) == 1:
+                    break
+            chosen.append(population[generator.choice(left)])
+        return chosen
+
+    toolbox = deap_toolbox(pset, creator.LowTree, MAX_SIZE)
+    toolbox.register("evaluate", evaluate)
+    toolbox.register("select", select)
+    return functools.partial(deap_run, toolbox, generations)
+
+
+def deap_nsga2(X, y, generations):
+    """The loop of DEAP's NSGA-II example, on error and size."""
+    pset, residuals = numpy_regression(X, y)
+    toolbox = deap_toolbox(pset, creator.TwoLowTree, MAX_SIZE)
+
+    def evaluated(trees):
+        for tree in trees:
+            tree.fitness.values = rmse(residuals(tree)), len(tree)
+        return trees
+
+    @np.errstate(all="ignore")
+    def contender(seed):
+        random.seed(seed)
+        population = tools.selNSGA2(evaluated([toolbox.individual() for _ in range(POPULATION)]), POPULATION)
+        for _ in range(generations):
+            children = algorithms.varAnd(tools.selTournamentDCD(population, POPULATION), toolbox, 0.9, 0.1)
+            population = tools.selNSGA2(population + evaluated(children), POPULATION)
+        best = min(tree.fitness.values[0] for tree in population)
+        return Outcome(POPULATION * (generations + 1), np.mean(list(map(len, population))), best)
+
+    return contender
+
+
+def one_max():
+    """A user's own list individuals, with DEAP's operators."""
+    toolbox = base.Toolbox()
+    toolbox.register("individual", tools.initRepeat, creator.Bits, lambda: random.randint(0, 1), 100)
+    toolbox.register("evaluate", lambda bits: (sum(bits),))
+    toolbox.register("mate", tools.cxTwoPoint)
+    toolbox.register("mutate", tools.mutFlipBit, indpb=0.01)
+    toolbox.register("select", tools.selTournament, tournsize=3)
+    return toolbox
+
+
+def deap_regression(X, y, generations, swap_in_evaluator=False):
+    pset, residuals = numpy_regression(X, y)
+
+    def evaluate(tree):
+        return (rmse(residuals(tree)),)
 
     def contender(seed):
         toolbox = deap_toolbox(pset, creator.LowTree, MAX_SIZE)

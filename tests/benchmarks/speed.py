@@ -8,6 +8,7 @@ import os
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import argparse
+import functools
 import statistics
 import subprocess
 import sys
@@ -34,14 +35,14 @@ def target_races():
         "DEAP",
         peers.deap_regression(X, y, 50),
         [
-            ("Trees, 1,024 rows", 20, trees),
-            ("Trees under `pop`, 1,024 rows", 12, ours(problem, encoding=SMALL, controller="pop", generations=50)),
+            ("Trees, 1,024 rows", 50, trees),
+            ("Trees under `pop`, 1,024 rows", 20, ours(problem, encoding=SMALL, controller="pop", generations=50)),
             ("DEAP script with `Evaluator`", 2, peers.deap_regression(X, y, 50, swap_in_evaluator=True)),
         ],
     )
     unscaled = ours(deapx.Regression(X, y, linear_scaling=False), generations=10)
     yield "gplearn", peers.gplearn(X, y, 10), [("Trees, unscaled, 1,024 rows", None, unscaled)]
-    for rows, target, generations in (1024, 2, 50), (10_000, 4, 50), (100_000, 4, 20):
+    for rows, target, generations in (64, 1, 50), (1024, 4, 50), (10_000, 10, 50), (100_000, 10, 20):
         X, y = ball(rows)
         contender = ours(deapx.Regression(X, y), encoding=SMALL, generations=generations)
         yield "Operon", peers.operon(X, y, generations), [(f"Trees, {rows:,} rows", target, contender)]
@@ -50,14 +51,29 @@ def target_races():
         "GRAPE",
         peers.grape(problem, 1000, 49),
         [
-            ("GE, Vladislavleva-4", 10, ours(problem, TABLE_1, encoding="ge", evaluations=50_000)),
+            ("GE, Vladislavleva-4", 20, ours(problem, TABLE_1, encoding="ge", evaluations=50_000)),
             ("LAHC with GE, Vladislavleva-4", 10, ours(problem, "lahc", encoding="ge", evaluations=50_000)),
         ],
     )
+    X, y = ball(1000)
+    contender = ours(deapx.Regression(X, y), encoding=SMALL, selection="lexicase", generations=10)
+    yield "DEAP", peers.deap_lexicase(X, y, 10), [("ε-lexicase, 1,000 rows", 20, contender)]
+    X, y = ball(1024)
+    contender = ours(deapx.Regression(X, y), "nsga2", encoding=SMALL, generations=10)
+    yield "DEAP", peers.deap_nsga2(X, y, 10), [("NSGA-II, 1,024 rows", 30, contender)]
+    bits = peers.one_max()
+    yield (
+        "DEAP",
+        functools.partial(peers.deap_run, bits, 20),
+        [
+            ("LAHC on your own lists", 2, ours(bits, "lahc", evaluations=10_000)),
+            ("`pop` on your own lists", 2, ours(bits, controller="pop", evaluations=10_000)),
+        ],
+    )
     problem = deapx_problems.Multiplexer()
-    yield "DEAP", peers.deap_multiplexer(problem, 50), [("11-multiplexer", 300, ours(problem, generations=50))]
+    yield "DEAP", peers.deap_multiplexer(problem, 50), [("11-multiplexer", 400, ours(problem, generations=50))]
     problem = deapx_problems.Ant()
-    yield "DEAP", peers.deap_ant(problem, 50), [("Santa Fe ant", 50, ours(problem, generations=50))]
+    yield "DEAP", peers.deap_ant(problem, 50), [("Santa Fe ant", 75, ours(problem, generations=50))]
     problem = deapx_problems.Heart()
     contender = ours(problem, "generational:population=100", encoding="multitree", generations=10)
     yield "m3gp", peers.m3gp(problem, 100, 10), [("M3GP, HEART", 300, contender)]
@@ -88,14 +104,18 @@ def times(ratio):
 def draw(bars, path):
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(8, 4.4), layout="constrained")
+    figure = Figure(figsize=(8, 5.6), layout="constrained")
     axes = figure.subplots()
     titles, ratios, goals = zip(*bars[::-1], strict=True)
     axes.barh(titles, [ratio - 1 for ratio in ratios], left=1, color="#4c8fc0")
     for title, ratio, goal in bars:
         axes.text(1.12 * max(ratio, goal or 0), title, times(ratio), va="center")
     axes.plot([goal or float("nan") for goal in goals], titles, "k|", markersize=14, label="target")
-    axes.set(xscale="log", xlim=(1, 2.5 * max(ratios)), xlabel="Times the peer's speed (CPU time for whole runs)")
+    axes.set(
+        xscale="log",
+        xlim=(min(1, 0.8 * min(ratios)), 2.5 * max(ratios)),
+        xlabel="Times the peer's speed (CPU time for whole runs)",
+    )
     axes.xaxis.set_major_formatter("{x:g}×")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
