@@ -21,7 +21,7 @@ def nondominated(costs: ArrayLike) -> list[int]:
     if table.shape[1] <= _MOST_OBJECTIVES:
         kept = np.flatnonzero(moocore.is_nondominated(table))
     else:
-        rows, first = np.unique(table, axis=0, return_index=True)
+        rows, first, _ = _distinct(table)
         kept = first[[(rows <= row).all(axis=1).sum() == 1 for row in rows]]
     return list(kept[np.lexsort(table[kept].T[::-1])].tolist())
 
@@ -35,25 +35,27 @@ def nsga2_order(values: ArrayLike, weights: ArrayLike, count: int) -> list[int]:
     import moocore
 
     table = np.asarray(values, float)
-    rows, first, kinds = np.unique(table, axis=0, return_index=True, return_inverse=True)
+    rows, first, kinds = _distinct(table)
     costs = _finite(-rows * np.sign(weights))
     levels, chosen = moocore.pareto_rank(costs), list[int]()
     earlier: Any = None
-    for level in range(levels.max() + 1):
-        front = np.flatnonzero(levels == level)
-        front = front[first[front].argsort()]
+    for front in np.split(np.lexsort((first, levels)), np.bincount(levels).cumsum()[:-1]):
         if earlier is not None:  # a row joins its front when the last of those that dominate it is visited
             beaten = np.logical_and.reduce([column[earlier, None] <= column[front] for column in costs.T])
             front = front[np.argsort(-beaten[::-1].argmax(axis=0), kind="stable")]
-        place = np.full(len(rows), -1)
-        place[front] = np.arange(len(front))
-        members = np.flatnonzero(place[kinds] >= 0)
-        members = members[place[kinds[members]].argsort(kind="stable")]
+        members = first[front] if not kinds else np.concatenate([kinds[kind] for kind in front])
         chosen += members[np.argsort(-_crowding(table[members]), kind="stable")].tolist()
         if len(chosen) >= count:
             break
         earlier = front
     return chosen[:count]
+
+
+def _distinct(table: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.intp], list[NDArray[np.intp]]]:
+    """The distinct rows, where each is first, and unless all differ, where each is at all."""
+    order = np.lexsort(table.T)
+    starts = np.flatnonzero(np.append(True, (table[order[1:]] != table[order[:-1]]).any(axis=1)))
+    return table[order[starts]], order[starts], np.split(order, starts[1:]) if len(starts) < len(order) else []
 
 
 def _crowding(values: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -62,9 +64,9 @@ def _crowding(values: NDArray[np.float64]) -> NDArray[np.float64]:
     for column in values.T:
         order = order[column[order].argsort(kind="stable")]
         ordered = column[order]
-        if np.isfinite(ordered[[0, -1]]).all() and ordered[0] != ordered[-1]:
+        if -np.inf < ordered[0] < ordered[-1] < np.inf:
             distances[order[1:-1]] += (ordered[2:] - ordered[:-2]) / (values.shape[1] * (ordered[-1] - ordered[0]))
-        distances[order[[0, -1]]] = np.inf
+        distances[order[0]] = distances[order[-1]] = np.inf
     return distances
 
 

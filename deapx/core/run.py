@@ -59,7 +59,8 @@ class RunState:
 
     # With slots, a misspelt `run.probabilities = ...` is an error.
     __slots__ = (
-        "_budget", "_columns", "_leader", "_probabilities", "_ranked", "algorithm", "archive", "best", "births",
+        "_budget", "_columns", "_leader", "_probabilities", "_ranked", "_size",
+        "algorithm", "archive", "best", "births",
         "controller", "evaluations", "generation", "logbook", "operators", "parents", "plugins", "population",
         "problem", "random", "sample", "started", "stop_reason", "toolbox",
     )  # fmt: skip
@@ -94,7 +95,7 @@ class RunState:
         self.stop_reason: str | None = None
         self.started = time.perf_counter()
         self._probabilities = OperatorProbabilities({name: traits.weights.get(name, 1.0) for name in parents})
-        self._budget = math.inf
+        self._budget, self._size = math.inf, traits.size
         self._columns: dict[str, Any] = {}
         self._leader: tuple[object, Individual] = None, None
         self._ranked: tuple[list[Individual], Any] = [], None
@@ -153,12 +154,14 @@ class RunState:
 
     def objectives(self, individual: Individual) -> tuple[float, ...]:
         """What a front trades off: a toolbox's `costs`, or on a problem the `cost` and the size."""
-        return self.costs(individual) if self.problem is None else (self.cost(individual), self.size(individual))
+        if self.problem is None:
+            return self.costs(individual)
+        return -individual.fitness.wvalues[0], (self._size or self.size)(individual)
 
     @property
     def size(self) -> Callable[[Individual], int]:
         """`run.size(individual)` is what the logbook counts: nodes, codons used, or else its length."""
-        return traits_of(self.toolbox).size or (len if hasattr(self.best, "__len__") else lambda _: 1)
+        return self._size or (len if hasattr(self.best, "__len__") else lambda _: 1)
 
     def log(self, **columns: Any) -> None:
         """Add columns to this generation's row of the logbook."""

@@ -5,6 +5,8 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from deap import base
+
 from deapx.core.protocols import Individual, Toolbox
 from deapx.engine.scorer import unwrapped
 
@@ -26,7 +28,11 @@ def _deepcopy(individual: Individual) -> Individual:
     list.extend(duplicate, individual)
     memo = {id(individual): duplicate}
     for name, value in vars(individual).items():
-        vars(duplicate)[name] = value if type(value) in _IMMUTABLE else copy.deepcopy(value, memo)
+        if name == "fitness" and isinstance(value, base.Fitness):
+            value = memo.setdefault(id(value), value.__deepcopy__(memo))
+        elif type(value) not in _IMMUTABLE:
+            value = copy.deepcopy(value, memo)
+        vars(duplicate)[name] = value
     return duplicate
 
 

@@ -67,7 +67,7 @@ class Variation:
     def _from_clones(self, parents: Sequence[Individual], count: int) -> list[Birth]:
         clones = list(map(self.clone, parents))
         made = self.function(*clones)
-        if not isinstance(made, tuple | list) or len(made) < count or not hasattr(made[0], "fitness"):
+        if not isinstance(made, (tuple, list)) or len(made) < count or not hasattr(made[0], "fitness"):
             raise OptionError(
                 f"toolbox.{self.name} must return a tuple of {counted(count, 'individual')} or more, "
                 f"not {type(made).__name__}. Is a comma missing, as in `return individual,`?"
