@@ -7,7 +7,7 @@ from ..acceptance.metropolis import Metropolis
 from ..acceptance.rule import Cost
 from .climbing import HillClimber
 
-_FIRST_HORIZON = 25_000  # evaluations, for a run with no limit but a target
+_FIRST_ROUND = 10_000  # evaluations
 
 
 @dataclass(kw_only=True)
@@ -37,12 +37,13 @@ class Annealing(HillClimber):
 
 
 def progress(run: deapx.Run) -> float:
-    """From 0 to 1, towards the nearest limit. Without one, towards a horizon that doubles whenever it is reached."""
+    """From 0 to 1, towards the nearer of the limits on evaluations and generations, or else in rounds that double.
+
+    The clock plays no part, so that a run with a time limit repeats as far as it gets.
+    """
     limits = run.limits
     shares = [run.evaluations / limits.budget] if limits.budget < math.inf else []
     if limits.generations:
         shares.append(run.generation / limits.generations)
-    if limits.seconds:
-        shares.append(run.seconds / limits.seconds)
-    horizon = _FIRST_HORIZON * 2 ** (run.evaluations // _FIRST_HORIZON).bit_length()
-    return min(max(shares, default=run.evaluations / horizon), 1.0)
+    rounds = 1 + run.evaluations / _FIRST_ROUND
+    return max(shares, default=rounds / 2 ** math.floor(math.log2(rounds)) - 1)

@@ -4,14 +4,13 @@ import math
 from bisect import bisect
 from dataclasses import dataclass
 from itertools import chain
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 import deapx
 
 from .tally import Tally
 
 
-@runtime_checkable
 class Credit(Protocol):
     def of(self, tally: Tally) -> dict[str, float]:
         """From 0 to 1, for each operator in the tally."""
@@ -57,7 +56,7 @@ CREDITS: dict[str, Credit] = {"successes": Successes(), "gain": Gain(), "extreme
 
 def credit_named(credit: str | Credit) -> Credit:
     """An object stands for itself."""
-    if not isinstance(credit, str | type) and isinstance(credit, Credit):
+    if not isinstance(credit, str | type) and hasattr(credit, "of"):
         return credit
     return CREDITS[deapx.check_choice("credit", credit, CREDITS)]
 

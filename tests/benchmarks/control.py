@@ -93,19 +93,19 @@ def choose(*candidates):
 
 
 def verdict(ours, theirs):
-    """By Wilcoxon's test on the same seeds."""
+    """▲ if ours is better at p < 0.05 by Wilcoxon's test on the same seeds, and ▼ if it is worse."""
     p = stats.wilcoxon(ours, theirs).pvalue if np.any(ours != theirs) else 1.0
     gains = stats.rankdata(abs(ours - theirs)) @ np.sign(theirs - ours)
-    return "" if p >= 0.05 else " +" if gains > 0 else " −"
+    return "" if p >= 0.05 else " ▲" if gains > 0 else " ▼"
 
 
 def report(*places):
-    """Medians of 30 seeds. + marks a rival that the chosen one beats at p < 0.05, and − one that it loses to."""
-    heading("Setting", "Evaluations", CHOSEN, *RIVALS)
+    """By how many per cent a rival's median of 30 seeds lies above the chosen one's."""
+    heading("Setting", "Evaluations", *RIVALS)
     for setting in [FOR_REPORTING[int(place)] for place in places] or FOR_REPORTING:
         ours, *others = (costs(setting, each, range(30)) for each in [CHOSEN, *RIVALS])
-        cells = [f"{np.median(theirs):.5g}{verdict(ours, theirs)}" for theirs in others]
-        row(setting, f"{setting.evaluations:,}", f"{np.median(ours):.5g}", *cells)
+        cells = [f"{100 * (np.median(theirs) / np.median(ours) - 1):.1f}{verdict(ours, theirs)}" for theirs in others]
+        row(setting, f"{setting.evaluations:,}", *cells)
 
 
 def with_useless_operators(problem):

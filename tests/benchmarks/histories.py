@@ -65,12 +65,14 @@ def plain_toolboxes():
     return {"OneMax": bits, "Rastrigin": reals}
 
 
-def defaults(seeds=10):
-    """Median costs at the default budget. + marks where `auto` is better at p < 0.05, and − where it is worse."""
+def defaults(*names, seeds=10):
+    """Median costs at the default budget. The verdict is on `auto`."""
     others = {"200 cities": problem_of("tsp:instance=1"), "nug30": problem_of("nug30.dat")}
     programs = {name: name for name in ("pagie1", "vladislavleva4", "housing")}
     heading("Problem", "Algorithm", "auto", "100 (dlas: 5)")
     for name, problem in (others | plain_toolboxes() | programs).items():
+        if names and name not in names:
+            continue
         for algorithm, history in [("lahc", 100), ("dlas", 5), ("schc", 100)][: 3 if name in others else 1]:
             specs = f"{algorithm}:history=auto", f"{algorithm}:history={history}"
             found = np.array([[deapx.run(problem, spec, seed=seed).train for seed in range(seeds)] for spec in specs])
@@ -78,4 +80,4 @@ def defaults(seeds=10):
 
 
 if __name__ == "__main__":
-    {"budgets": budgets, "optima": optima, "defaults": defaults}[sys.argv[1]]()
+    {"budgets": budgets, "optima": optima, "defaults": defaults}[sys.argv[1]](*sys.argv[2:])

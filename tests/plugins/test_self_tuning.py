@@ -97,6 +97,20 @@ def test_annealing_cools_over_the_budget(limit):
     assert 0 < temperatures[-1] < 0.7 * max(temperatures)
 
 
+def test_under_a_time_limit_annealing_cools_in_rounds_and_repeats():
+    shares = {}
+
+    def watch(self, run):
+        shares[run.evaluations // 500 * 500] = run.algorithm.rule.share
+        if run.evaluations > 21_000:
+            run.stop()
+
+    plugin = hooked("deapx_after_generation", watch)
+    first, second = (deapx.run("qap", "annealing", seconds=limit, plugins=[plugin], seed=0) for limit in (600, 9000))
+    assert trace(first) == trace(second)
+    assert [shares[500], shares[5500], shares[10_500], shares[20_500]] == pytest.approx([0.03, 0.00173] * 2, rel=0.01)
+
+
 def test_annealing_is_the_same_with_early_exit_and_after_a_resume(tmp_path):
     def crash(self, run):
         if run.generation == 5:

@@ -124,6 +124,20 @@ def test_every_delta_is_true_even_after_an_edit_by_hand(kind, size, seed):
         assert toolbox.evaluate(order)[0] == pytest.approx(cost(list(order))) == pytest.approx(cost(before) + delta)
 
 
+@pytest.mark.parametrize("problem", [TSP(cities=30), QAP(facilities=12)])
+def test_the_moves_pass_the_check_that_users_get(problem):
+    toolbox = problem.toolbox()
+    deapx.testing.check_move(toolbox, *toolbox.traits.mutations)
+
+
+def test_long_edges_are_those_between_clusters():
+    points = np.random.default_rng(0).random((100, 2)) + np.repeat([[0, 0], [99, 99], [99, 0], [0, 99]], 25, axis=0)
+    problem, crossed = deapx.TravellingSalesman(points), deapx.Permutation(range(100))
+    moves = problem.moves(8)
+    uncrossings = {name: sum(moves[name].propose(crossed)[0] < -50 for _ in range(500)) for name in moves}
+    assert uncrossings["long_edges"] > 5 * (1 + uncrossings["two_opt"])
+
+
 def edges(tour):
     return {frozenset(pair) for pair in zip(tour, np.roll(tour, 1).tolist(), strict=True)}
 

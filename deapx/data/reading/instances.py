@@ -92,7 +92,9 @@ def _entry(entries: dict[str, str], keyword: str) -> str:
 
 
 def _word(entries: dict[str, str], keyword: str, default: str = "") -> str:
-    return default if default and keyword not in entries else _entry(entries, keyword).split(maxsplit=1)[0].upper()
+    if default and keyword not in entries:
+        return default
+    return _entry(entries, keyword).split(maxsplit=1)[0][:60].upper()
 
 
 def _size(word: str, what: str, most: int) -> int:
@@ -132,7 +134,7 @@ def _coordinates(entries: dict[str, str], size: int) -> Floats:
 def _matrix(entries: dict[str, str], size: int) -> Floats:
     layout, layouts = _word(entries, "EDGE_WEIGHT_FORMAT"), ["FULL_MATRIX", *_UPPER, *_LOWER]
     if layout not in layouts:
-        raise DataError(f"Its EDGE_WEIGHT_FORMAT {quoted(layout)} is unknown. {suggestion(layout[:60], layouts)}")
+        raise DataError(f"Its EDGE_WEIGHT_FORMAT {quoted(layout)} is unknown. {suggestion(layout, layouts)}")
     numbers = _numbers(_entry(entries, "EDGE_WEIGHT_SECTION"), "Its EDGE_WEIGHT_SECTION")
     given = np.ones((size, size), bool)
     if layout != "FULL_MATRIX":
