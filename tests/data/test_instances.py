@@ -58,7 +58,8 @@ def test_every_layout_of_a_matrix(layout, numbers, saved):
 def test_one_way_distances_keep_their_direction_and_get_no_two_opt(saved):
     path = saved(HEAD.format("FULL_MATRIX", "0 1 9 9 9 0 1 9 9 9 0 1 1 9 9 0").replace("TSP", "ATSP"))
     result = deapx.run(problem := TSP(path=path), "lahc", evaluations=300, seed=0)
-    assert (result.train, problem.cost([3, 2, 1, 0]), result.operators) == (4, 36, ("or_opt", "three_opt", "swap"))
+    assert (result.train, problem.cost([3, 2, 1, 0])) == (4, 36)
+    assert result.operators == ("or_opt", "three_opt", "long_edges", "swap")
 
 
 @pytest.mark.parametrize(
