@@ -34,4 +34,5 @@ nav:
   - Results:
       - Speed: speed.md
       - The papers, reproduced: reproductions.md
+  - References: references.md
   - Architecture: architecture.md
