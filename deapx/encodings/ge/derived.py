@@ -38,7 +38,7 @@ def derive_grammar(language: "Language") -> str:
         calls = [f"{_name(vocabulary, p.name)}({', '.join(map(rule_for, p.args))})" for p in usable]
         terminals = pset.terminals.get(kind, [])
         leaves = [
-            _leaf(vocabulary, terminal, language.word(terminal))
+            _leaf(vocabulary, terminal, language.word(terminal), language.columns)
             for terminal in terminals
             if not _is_ephemeral(terminal)
         ]
@@ -76,11 +76,13 @@ def _name(vocabulary: dict[str, bytes], name: str) -> str:
     return name
 
 
-def _leaf(vocabulary: dict[str, bytes], terminal: Any, word: bytes) -> str:
+def _leaf(vocabulary: dict[str, bytes], terminal: Any, word: bytes, columns: int) -> str:
+    opcode, _, value = code.nodes(word)[0]
+    if opcode == code.Op.COLUMN and value >= columns:
+        return str(terminal.value)  # a scaled input, spelt out in the user's units
     for name in (str(terminal.value), terminal.name):
         if name.isidentifier() and vocabulary.get(name) == word:
             return name
-    opcode, _, value = code.nodes(word)[0]
     if opcode == code.Op.COLUMN:
         return f"x[{value}]"
     return repr(value) if opcode == code.Op.CONSTANT else _name(vocabulary, terminal.name)
