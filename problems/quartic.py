@@ -1,5 +1,7 @@
 """Koza's quartic polynomial."""
 
+from typing import Any
+
 import numpy as np
 
 import deapx
@@ -8,10 +10,11 @@ import deapx
 class Quartic(deapx.Regression):
     """x⁴ + x³ + x² + x at 21 points from −1 to 1, without constants."""
 
-    def __init__(self, *, linear_scaling: bool = True) -> None:
+    @deapx.Regression.takes_options
+    def __init__(self, **options: Any) -> None:
         x = np.arange(-10, 11) / 10
-        y, primitives = x * (1 + x * (1 + x * (1 + x))), ["add", "sub", "mul", "sin", "cos", "rlog"]
-        super().__init__(x, y, primitives=primitives, constants=None, linear_scaling=linear_scaling, name="quartic")
+        kozas: dict[str, Any] = {"primitives": ["add", "sub", "mul", "sin", "cos", "rlog"], "constants": None}
+        super().__init__(x, x * (1 + x * (1 + x * (1 + x))), name="quartic", **kozas | options)
 
 
 if __name__ == "__main__":

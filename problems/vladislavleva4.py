@@ -1,19 +1,20 @@
 """The unwrapped ball of Vladislavleva, Smits and den Hertog (2009). Its rows are the same for every run."""
 
+from typing import Any
+
 import numpy as np
 
 import deapx
 
 
-class Vladislavleva4(deapx.Regression):
+class Vladislavleva4(deapx.PresplitRegression):
     """10 / (5 + Σ (x − 3)²) of five inputs, tested a little outside the training range."""
 
-    def __init__(self, *, linear_scaling: bool = True) -> None:
+    def load(self) -> tuple[Any, Any]:
         generator = np.random.default_rng(4)
         inputs = generator.uniform(0.05, 6.05, (1024, 5)), generator.uniform(-0.25, 6.35, (5000, 5))
         train, test = ((X, 10 / (5 + np.square(X - 3).sum(axis=1))) for X in inputs)
-        grammar = deapx.regression_grammar(5)
-        super().__init__(*train, test=test, linear_scaling=linear_scaling, grammar=grammar, name="vladislavleva4")
+        return train, test
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def _from_version_1(data: dict[str, Any]) -> dict[str, Any]:
     data["run"] |= {"archive": {"dict": []}, "front": None, "sample": None}
     if data["settings"]["algorithm"]["(name)"] in ("LAHC", "LAHCS", "SCHC", "DLAS") and "steps" in dict(state):
         state[:] = map(list, _climber(dict(state)).items())
-    return data | {"described_by": FORMAT_1, "logbook": _in_parts(data["logbook"])}
+    return data | {"described_by": FORMAT_1, "former_defaults": True, "logbook": _in_parts(data["logbook"])}
 
 
 def _in_parts(logbook: dict[str, Any]) -> dict[str, Any]:

@@ -28,6 +28,11 @@ _LEFT_BY_A_RUN: set[tuple[str, str]] = set()
 """The digests of a part before and after a run of this process. The same call again brings the part as it was left."""
 
 
+def has_former_defaults(path: str | os.PathLike[str]) -> bool:
+    """Whether there is a checkpoint of a run that began in version 1."""
+    return user_path(path).exists() and bool(read_checkpoint(user_path(path)).get("former_defaults"))
+
+
 class Checkpoint:
     """Takes a snapshot after as many generations as it can afford, and writes one every second or so and at the end."""
 
@@ -56,7 +61,7 @@ class Checkpoint:
         users_own = any(package_of(type(maker)) not in OURS for maker in makers)
         self.may_unpickle = users_own or is_toolbox or stats is not None
         self.taken = self.written = -1  # generations
-        self.far_from_budget = 0.0
+        self.far_from_budget, self.former_defaults = 0.0, False
         self.snapshot_due, self.write_due = time.monotonic() - _FREE_SECONDS / _SHARE_OF_TIME, 0.0
 
     def _described(self) -> tuple[dict[str, Any], list[str]]:
@@ -68,10 +73,10 @@ class Checkpoint:
         """Call after each whole generation, and again after the `last`."""
         run, now = self.run, time.monotonic()
         can_wait = now < self.snapshot_due and run.evaluations <= self.far_from_budget and not last
-        if can_wait or self.taken == run.generation:
+        if can_wait or self.taken == run.generation or self._cut_short():
             return
         # The generation that the budget cuts short is not stored, so the one before it must be.
-        self.far_from_budget = run.limits.budget - max(run.logbook[-1]["nevals"], run.generation_size)
+        self.far_from_budget = run.limits.budget - 2 * max(run.logbook[-1]["nevals"], run.generation_size)
         self._check_steering()
         began = time.thread_time()
         self.snapshots.take()
@@ -80,12 +85,19 @@ class Checkpoint:
         if now >= self.write_due:
             self.write()
 
+    def _cut_short(self) -> bool:
+        """Whether the last child's operator may have done less than a greater budget would have let it."""
+        run = self.run
+        spent = run.evaluations >= run.limits.budget and run.births
+        return bool(spent and (run.births[-1].spent > 1 or run.births[-1].fallback))
+
     def write(self) -> None:
         if self.written == self.taken:
             return
         began = time.monotonic()
         about = {"described_by": this_release(), "settings": self.settings, "evaluate": self.evaluate}
-        write_checkpoint(self.path, about | {"plugins": self.plugin_names} | self.snapshots.latest())
+        more = {"plugins": self.plugin_names, "former_defaults": self.former_defaults}
+        write_checkpoint(self.path, about | more | self.snapshots.latest())
         self.written = self.taken
         self.write_due = time.monotonic() + max(_PERIOD, (time.monotonic() - began) / _SHARE_OF_TIME)
 
@@ -101,6 +113,7 @@ class Checkpoint:
         if not self.path.exists():
             return False
         run, data = self.run, read_checkpoint(self.path)
+        self.former_defaults = bool(data.get("former_defaults"))
         try:
             self._check_settings(data["settings"], data["described_by"])
             last, spent = run.limits.generations, data["run"]

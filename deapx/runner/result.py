@@ -8,11 +8,14 @@ from deapx.core.display import html_table, text_table
 from deapx.core.errors import OptionError
 from deapx.core.messages import counted, printable
 from deapx.core.pareto import nondominated
+from deapx.data.arrays import Rows
 from deapx.encodings.base import as_text
 from deapx.models.front import Front
 from deapx.models.model import SymbolicModel
 from deapx.runner.front import ParetoFront
 from deapx.runner.run import Run
+
+_TIE = 1e-4  # a model that is the constant differs from it by rounding
 
 
 class Result:
@@ -33,7 +36,6 @@ class Result:
         contenders = [*(run._front or run.archive.values()), *(run.population if run.sample is None else ()), run.best]
         self._contenders = contenders, list(map(run.objectives, contenders))
         self._model_of = None if run.problem is None else run.toolbox.model
-        self.notes = list(getattr(run.problem, "notes", ()))
         self.metric: str = "fitness" if run.problem is None else run.problem.metric
         self.maximise: bool = run.best.fitness.weights[0] > 0 if run.problem is None else run.problem.maximise
 
@@ -46,6 +48,31 @@ class Result:
     def test(self) -> float | None:
         """The same on the test rows, if there are any."""
         return None if self.model is None else self.model.test
+
+    @property
+    def validation(self) -> float | None:
+        """The same on the rows on which the model was chosen, if the problem set any aside."""
+        rows = getattr(self.problem, "validation", None)
+        if not isinstance(rows, Rows) or not isinstance(self.model, SymbolicModel):
+            return None
+        return float(self.problem.score(rows, self.model.predictor(rows.X)))
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What was done to the data and to the best program, and a warning if a constant does better."""
+        return [*getattr(self.problem, "notes", ()), *getattr(self.model, "notes", ()), *self._losses()]
+
+    def _losses(self) -> list[str]:
+        constant, sign = self.baselines.get("constant", {}), -1 if self.maximise else 1
+        for part, rows, score in (("test", "test", self.test), ("train", "training", self.train)):
+            if (
+                score is not None
+                and (other := constant.get(part)) is not None
+                and sign * (score - other) > _TIE * abs(other)
+            ):
+                scores = f"{self.metric} {score:.5g} against {other:.5g}"
+                return [f"This model is worse than a constant on the {rows} rows: {scores}. Do not rely on it."]
+        return []
 
     @property
     def formula(self) -> str:
@@ -84,7 +111,8 @@ class Result:
         """The result as plain data."""
         names = "formula", "metric", "train", "test", "baselines", "size", "evaluations", "seconds", "stop_reason"
         front = {"front": self.front.costs} if self.has_front else {}
-        return {name: getattr(self, name) for name in (*names, "notes")} | front
+        validation = {} if self.validation is None else {"validation": self.validation}
+        return {name: getattr(self, name) for name in (*names, "notes")} | validation | front
 
     def _scores(self) -> list[list[str]]:
         parts = ["train"] if self.test is None else ["train", "test"]
@@ -96,6 +124,7 @@ class Result:
 
     def _footer(self) -> str:
         size = f"{counted(self.size, 'codon')} used" if hasattr(self.best, "phenotype") else f"size {self.size}"
+        size += "" if self.validation is None else f", validation {self.metric} {self.validation:.5g}"
         return f"{size}, {self.evaluations:,} evaluations in {self.seconds:.2f} s, stopped: {self.stop_reason}"
 
     def __repr__(self) -> str:

@@ -14,7 +14,8 @@ from deapx.core.protocols import Individual, block_of
 from deapx.core.registry import default_registry
 from deapx.encodings.base import as_text
 from deapx.engine.threads import using_threads
-from deapx.runner.checkpoint import Checkpoint
+from deapx.runner.checkpoint import Checkpoint, has_former_defaults
+from deapx.runner.former_defaults import former_algorithm, former_problem, former_toolbox
 from deapx.runner.initial import given_individual
 from deapx.runner.limits import Limits
 from deapx.runner.logbook import COLUMNS
@@ -54,7 +55,7 @@ def run(
         algorithm: A name with options, such as "lahc:history=100", or an object.
         encoding: For a problem: "tree", "ge", "multitree" or an object. By default trees, if the problem allows them.
         selection: How a population picks parents, such as "lexicase". By default the toolbox's `select`.
-        controller: What sets the operators' probabilities, which otherwise are equal.
+        controller: What sets the operators' probabilities, which otherwise are the toolbox's own, or equal.
         operators: Aliases in the toolbox, or a dict from each to its number of parents.
         evaluations: The budget, which is never exceeded. It is 25,000 if no limit at all is given.
         generations: How many follow the initial one.
@@ -85,9 +86,12 @@ def run(
     parts = factory or problem, algorithm, encoding, selection, controller, plugins, initial, stats, halloffame
     with seeded(seed, parts), using_threads(threads):
         problem = problem if factory is None else factory()
+        if former := checkpoint is not None and has_former_defaults(checkpoint):
+            problem, algorithm = former_problem(problem), former_algorithm(algorithm)
         encoding = _encoding(problem, encoding, algorithm)
         toolbox = problem if encoding is None else problem.toolbox(encoding)
-        chosen = variations(toolbox, operators, block_of(algorithm) is not None, controller)
+        offered = former_toolbox(toolbox) if former else toolbox
+        chosen = variations(offered, operators, block_of(algorithm) is not None, controller)
         starts = [given_individual(toolbox, program) for program in initial]
         kind = SampledRun if getattr(selection, "sample", 1) < 1 else Run
         state = kind(toolbox, algorithm, chosen, limits, controller, plugins, starts, selection)

@@ -54,6 +54,23 @@ def _rising(function: Callable[[float], float]) -> Callable[[Interval], Interval
     return lambda a: (function(a[0]), function(a[1]))
 
 
+def _passes(a: Interval, point: float, period: float) -> bool:
+    """Whether the interval may hold the point, or one that is whole periods from it."""
+    slack = 1e-15 * (1 + max(-a[0], a[1]))  # π is rounded, and many periods add that up
+    return math.floor((a[1] + slack - point) / period) >= math.ceil((a[0] - slack - point) / period)
+
+
+def _wave(function: Callable[[float], float], a: Interval, crest: float) -> Interval:
+    low, high = sorted(map(function, a))
+    return -1.0 if _passes(a, crest + math.pi, math.tau) else low, 1.0 if _passes(a, crest, math.tau) else high
+
+
+def _tangent(a: Interval) -> Interval:
+    if _passes(a, math.pi / 2, math.pi):
+        raise OverflowError
+    return math.tan(a[0]), math.tan(a[1])
+
+
 _exp, _log = _rising(math.exp), _rising(math.log)
 _RULES: dict[int, Callable[..., Interval]] = {
     Op.ADD: lambda a, b: (a[0] + b[0], a[1] + b[1]),
@@ -74,8 +91,12 @@ _RULES: dict[int, Callable[..., Interval]] = {
     Op.LOG: _log,
     Op.PLOG: lambda a: _rising(math.log1p)(_absolute(a)),
     Op.RLOG: lambda a: _ZERO if a == _ZERO else _log(_absolute(a)),
-    Op.SIN: lambda a: (-1.0, 1.0),
-    Op.COS: lambda a: (-1.0, 1.0),
+    Op.SIN: lambda a: _wave(math.sin, a, crest=math.pi / 2),
+    Op.COS: lambda a: _wave(math.cos, a, crest=0.0),
+    Op.TAN: _tangent,
+    Op.ASIN: _rising(math.asin),
+    Op.ACOS: lambda a: (math.acos(a[1]), math.acos(a[0])),
+    Op.ATAN: _rising(math.atan),
     Op.TANH: _rising(math.tanh),
     Op.WHERE: lambda _, a, b: (min(a[0], b[0]), max(a[1], b[1])),
     **dict.fromkeys(range(Op.LT, Op.WHERE), lambda *_: (0.0, 1.0)),  # comparisons and logic

@@ -3,12 +3,12 @@
 A subclass names its files, and its own name in lower case is the problem's.
 """
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from deapx.data.remote import RemoteTable
 from deapx.data.splitting import split
 from deapx.tasks.classification import Classification
-from deapx.tasks.regression import Regression, regression_grammar
+from deapx.tasks.regression import Regression
 
 
 class RemoteRegression(Regression):
@@ -16,30 +16,30 @@ class RemoteRegression(Regression):
 
     data: ClassVar[RemoteTable]
 
-    def __init__(self, *, seed: int = 0, linear_scaling: bool = True) -> None:
+    @Regression.takes_options
+    def __init__(self, *, seed: int = 0, **options: Any) -> None:
         X, y, names = self.data.load()
         train, test = split(X, y, seed)
-        name = type(self).__name__.lower()
-        super().__init__(*train, test=test, names=names, linear_scaling=linear_scaling, name=name)
+        super().__init__(*train, test=test, names=names, name=type(self).__name__.lower(), **options)
 
 
 class PresplitRegression(Regression):
-    """Regression on published `train_data` and `test_data`, with the grammar of the LAHC experiments."""
+    """Regression on published `train_data` and `test_data`, as in the LAHC experiments."""
 
     train_data: ClassVar[RemoteTable]
     test_data: ClassVar[RemoteTable]
+    was_published_with_grammar = True
 
-    def __init__(self, *, linear_scaling: bool = True) -> None:
-        X, y, names = self.train_data.load()
+    @Regression.takes_options
+    def __init__(self, **options: Any) -> None:
+        (X, y, *names), test = self.load()
         super().__init__(
-            X,
-            y,
-            test=self.test_data.load()[:2],
-            names=names,
-            linear_scaling=linear_scaling,
-            grammar=regression_grammar(X.shape[1]),
-            name=type(self).__name__.lower(),
+            X, y, test=test[:2], names=next(iter(names), None), name=type(self).__name__.lower(), **options
         )
+
+    def load(self) -> tuple[Any, Any]:
+        """The training and the test rows, each as X, y and perhaps the columns' names. Override it to generate them."""
+        return self.train_data.load(), self.test_data.load()
 
 
 class RemoteClassification(Classification):
@@ -47,9 +47,9 @@ class RemoteClassification(Classification):
 
     data: ClassVar[RemoteTable]
 
-    def __init__(self, *, seed: int = 0, linear_scaling: bool = True) -> None:
+    @Classification.takes_options
+    def __init__(self, *, seed: int = 0, **options: Any) -> None:
         X, y, names = self.data.load()
         labels = y.astype(int) if (y % 1 == 0).all() else y
         train, test = split(X, labels, seed, stratify=True)
-        name = type(self).__name__.lower()
-        super().__init__(*train, test=test, names=names, linear_scaling=linear_scaling, name=name)
+        super().__init__(*train, test=test, names=names, name=type(self).__name__.lower(), **options)

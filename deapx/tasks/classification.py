@@ -14,13 +14,14 @@ from deapx.models.model import Predictor
 from deapx.tasks.fitting import SingleError
 from deapx.tasks.mahalanobis import ClusterAccuracy
 from deapx.tasks.metrics import rmse
-from deapx.tasks.problem import ARITHMETIC, DEFAULT, DataProblem
+from deapx.tasks.problem import DEFAULT, DataProblem
 from deapx.tasks.symbols import Primitive
 
 
 class Classification(DataProblem):
     """Predict the label y, a number or a text, from the columns of X. The options are `Regression`'s.
 
+    The default primitives are + − × and protected ÷: a label is bounded, so a pole does no harm.
     One program is fitted by RMSE to the two sorted labels as 0 and 1, and predicts the second from 0.5 up.
     """
 
@@ -32,7 +33,7 @@ class Classification(DataProblem):
         y: Any,
         *,
         test: tuple[Any, Any] | None = None,
-        primitives: Sequence[Primitive] = ARITHMETIC,
+        primitives: Sequence[Primitive] | None = None,
         constants: tuple[float, float] | None = DEFAULT,
         linear_scaling: bool = True,
         weights: Any = None,

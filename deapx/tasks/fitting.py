@@ -14,6 +14,7 @@ from deapx.engine.layout import FLAT, LOST
 from deapx.engine.scorer import Objective, Values
 from deapx.engine.store import OutputStore
 from deapx.engine.table import Floats, Table
+from deapx.symbolic.constants import ConstantFitter
 from deapx.symbolic.parameters import ParameterFitter
 from deapx.tasks.metrics import Metric, average, measure, mse, rmse
 
@@ -114,6 +115,10 @@ class SingleError(Objective):
         return self._fitter.fitted(program) if has_parameters(program) else program
 
     @cached_property
+    def constant_fitter(self) -> ConstantFitter:
+        return ConstantFitter(self.table)
+
+    @cached_property
     def _fitter(self) -> ParameterFitter:
         return ParameterFitter(self.rows, self.scaled, self._foreign)
 
@@ -142,6 +147,10 @@ class LinearModelError(Objective):
         if error == math.inf:
             return linear_model(0.0, [(1.0, term) for term in terms])
         return linear_model(intercept, list(zip(factors, terms, strict=True)))
+
+    @cached_property
+    def constant_fitter(self) -> ConstantFitter:
+        return ConstantFitter(Table(*self.rows, True, self.language.foreign))
 
     def _fit(self, terms: tuple[bytes, ...]) -> tuple[float, list[float]]:
         store, coefficients = self.store, np.zeros(len(terms) + 1)

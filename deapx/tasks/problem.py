@@ -1,10 +1,11 @@
 """What every problem has, and what problems on rows of data share."""
 
 import dataclasses
+import inspect
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,9 @@ from deapx.tasks.symbols import Primitive, check_constants, primitive_set
 
 ARITHMETIC = ("add", "sub", "mul", "div")
 DEFAULT: Any = "default"
+Modeller = Callable[[Language, Any, Any], Model]
+Init = TypeVar("Init", bound=Callable[..., None])
+_FACTS = ("X", "y", "test", "weights", "names", "name")  # what a problem's own data settle
 
 
 class MinimisedThenSmall(Fitness):
@@ -50,6 +54,13 @@ class GuidedEncoding(Protocol):
         """In place of `Encoding.toolbox`."""
 
 
+@runtime_checkable
+class ReadsData(Protocol):
+    """An encoding with some operators that look at the problem's own objective."""
+
+    def show_data(self, toolbox: Toolbox, objective: Objective) -> None: ...
+
+
 class Problem:
     """Something to solve. A new kind says what `language` its programs are in, its `objective`, and their `model`."""
 
@@ -72,6 +83,14 @@ class Problem:
     def model(self, language: Language, objective: Any, program: Any) -> Model:
         raise NotImplementedError
 
+    def modeller(self, encoding: Any) -> Modeller:
+        """What makes a run's final model: `model`, or something that goes further."""
+        return self.model
+
+    def encoding_defaults(self, encoding: Any) -> dict[str, Any]:
+        """For those of its options that neither the user nor the algorithm has set."""
+        return {}
+
     def baselines(self) -> dict[str, dict[str, float | None]]:
         """The `train` and `test` scores of models that need no search."""
         return {}
@@ -81,6 +100,8 @@ class Problem:
         encoding = default_registry().create("encoding", encoding or self.default_encoding)
         if not hasattr(encoding, "many_outputs"):
             raise OptionError(f"encoding must be a name such as 'tree', or an encoding object, not {encoding!r:.80}.")
+        if defaults := self.encoding_defaults(encoding):
+            encoding = encoding.with_defaults(**defaults)
         language = self.language(encoding)
         scoring = encoding if isinstance(encoding, GuidedEncoding) else getattr(self, "scoring", None)
         if isinstance(scoring, GuidedEncoding):
@@ -92,19 +113,21 @@ class Problem:
             toolbox = encoding.guided_toolbox(objective, language, fitness)
         else:
             toolbox = encoding.toolbox(language, fitness, self.grammar)
+        if isinstance(encoding, ReadsData):
+            encoding.show_data(toolbox, objective)
         scorer = Scorer(objective, toolbox.program)
         toolbox.register("evaluate", scorer)
         toolbox.register("map", scorer.map)
-        toolbox.register("model", _model, self, language, scorer)
+        toolbox.register("model", _model, self, self.modeller(encoding), language, scorer)
         toolbox.register("shortlist", _shortlist, self, language, scorer)
         archive = toolbox.traits.archive or isinstance(scoring, GuidedEncoding)
         toolbox.traits, toolbox.pset = dataclasses.replace(toolbox.traits, problem=self, archive=archive), language.pset
         return toolbox
 
 
-def _model(problem: Problem, language: Language, scorer: Scorer, individual: Individual) -> Model:
+def _model(problem: Problem, modeller: Modeller, language: Language, scorer: Scorer, individual: Individual) -> Model:
     program = scorer.program(individual)
-    return Model(problem, "(invalid)") if program is None else problem.model(language, scorer.objective, program)
+    return Model(problem, "(invalid)") if program is None else modeller(language, scorer.objective, program)
 
 
 def _shortlist(problem: Problem, language: Language, scorer: Scorer, individuals: Sequence[Individual]) -> list[Model]:
@@ -119,6 +142,8 @@ class DataProblem(Problem):
     """Regression or classification, if it is one of them."""
     decision_rule: str | None = None
     """How the output of one program gives a class."""
+    default_primitives: tuple[str, ...] = ARITHMETIC
+    """Unless the encoding has its own."""
     scoring: GuidedEncoding | None = None
     """Set to `Terms()`, it scores the programs of any encoding as the estimators do."""
 
@@ -127,7 +152,7 @@ class DataProblem(Problem):
         X: Any,
         y: Any,
         test: tuple[Any, Any] | None,
-        primitives: Sequence[Primitive],
+        primitives: Sequence[Primitive] | None,
         constants: tuple[float, float] | None,
         weights: Any,
         names: Sequence[str] | None,
@@ -148,21 +173,29 @@ class DataProblem(Problem):
                 raise OptionError("test must be a pair (X, y).")
             inputs = as_inputs(test[0], own, len(self.names), "The test X")
             self.test = as_rows(inputs, test[1], what="The test y", numeric=self.task != "classification")
-        if primitives is not ARITHMETIC and primitives == ARITHMETIC:
-            primitives = list(primitives)  # only the default gives way to an encoding's own
-        self.primitives, self.grammar, self.name = primitives, grammar, name
+        self.names_primitives, self.grammar, self.name = primitives is not None, grammar, name
+        self.primitives = self.default_primitives if primitives is None else primitives
         self.constants = DEFAULT if constants is DEFAULT else check_constants(constants)
-        primitive_set(primitives, ["x"], None)  # a bad primitive is reported now, not at the first run
+        primitive_set(self.primitives, ["x"], None)  # a bad primitive is reported now, not at the first run
+
+    @classmethod
+    def takes_options(cls, init: Init) -> Init:
+        """For a subclass's `__init__` that hands `**options` on: they are then listed and checked like its own."""
+        own = [each for each in inspect.signature(init).parameters.values() if each.kind != each.VAR_KEYWORD]
+        offered = [each for each in inspect.signature(cls).parameters.values() if each.name not in _FACTS]
+        vars(init)["__signature__"] = inspect.Signature([*own, *offered])
+        return init
 
     def fingerprint(self) -> dict[str, Any]:
         options = {name: getattr(self, name) for name in ("names", "primitives", "constants", "grammar")}
+        options |= {"primitives": list(self.primitives)} if self.names_primitives else {}  # the default is a tuple
         options |= {} if self.scoring is None else {"scoring": self.scoring}
         options |= {} if self._weights is None else {"weights": self._weights}  # whole ones count as repeated rows
         return {"train": list(self.train), "test": self.test and list(self.test), **options}
 
     def language(self, encoding: Any) -> Language:
         constants = getattr(encoding, "constants", (-1.0, 1.0)) if self.constants == DEFAULT else self.constants
-        primitives = getattr(encoding, "primitives", ARITHMETIC) if self.primitives == ARITHMETIC else self.primitives
+        primitives = self.primitives if self.names_primitives else getattr(encoding, "primitives", self.primitives)
         return Language(primitive_set(primitives, self.names, constants), self.names, constants, self.ranges())
 
     def train_rows(self) -> Rows:
@@ -171,7 +204,10 @@ class DataProblem(Problem):
         return Rows(self.train.X, y, None if self._weights is None else self._weights[self._weights > 0])
 
     def model(self, language: Language, objective: Any, program: Any) -> Model:
-        if (fitted := objective.fitted(program)) is None:
+        return self._model_of(language, objective.fitted(program))
+
+    def _model_of(self, language: Language, fitted: bytes | Formulas | None) -> Model:
+        if fitted is None:
             return Model(self, "(invalid)")
         formulas = fitted if isinstance(fitted, Formulas) else Formulas([fitted], rule=self.decision_rule)
         return SymbolicModel(dataclasses.replace(formulas, foreign=language.foreign), self.schema, self)

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from deapx.core.errors import DataError, check_choice, check_flag
+from deapx.core.errors import DataError, OptionError, check_choice, check_flag
 from deapx.core.messages import named
 from deapx.data.arrays import as_column, as_weights
 from deapx.data.names import find_columns
 from deapx.data.splitting import split_rows
 from deapx.engine.table import Floats
 from deapx.tasks.classification import Classification
-from deapx.tasks.problem import ARITHMETIC, DataProblem
+from deapx.tasks.problem import DEFAULT, DataProblem
 from deapx.tasks.regression import Regression
 from deapx.tasks.symbols import Primitive
 
@@ -29,8 +29,13 @@ def table_problem(
     weights: str | None = None,
     relative: bool = False,
     test: float = 0.3,
-    primitives: Sequence[Primitive] = ARITHMETIC,
+    primitives: Sequence[Primitive] | None = None,
+    constants: tuple[float, float] | None = DEFAULT,
     linear_scaling: bool = True,
+    metric: str | None = None,
+    scale_inputs: bool | None = None,
+    safeguard: bool | None = None,
+    validation: float | None = None,
     seed: int = 0,
     **reading: Any,
 ) -> DataProblem:
@@ -38,7 +43,7 @@ def table_problem(
 
     The target is the last column unless named. `task` is "regression" for numbers and otherwise "classification".
     `drop` names columns to leave out, and `weights` one that says how much each row counts. `relative` weighs each
-    row by 1/y². Further options go to `deapx.read_table`.
+    row by 1/y². The options from `primitives` on are `Regression`'s, and further ones go to `deapx.read_table`.
     """
     from deapx.data.tables import read_table  # pandas takes longer to import than a small run
     from deapx.data.target import features_and_target, is_classification
@@ -53,7 +58,12 @@ def table_problem(
         notes.append(f"Left out {named(dropped)}, as asked.")
     classify = is_classification(y, task, notes)
     X, weighing = _weights(X, y, weights, check_flag("relative", relative), classify)
-    options = {"primitives": primitives, "linear_scaling": linear_scaling, "name": os.path.basename(path)}
+    regression = {"metric": metric, "scale_inputs": scale_inputs, "safeguard": safeguard, "validation": validation}
+    options: dict[str, Any] = {option: value for option, value in regression.items() if value is not None}
+    if classify and options:
+        raise OptionError(f"{named(list(options))} can be given only for a regression, and {y.name!r} holds classes.")
+    options |= {"primitives": primitives, "constants": constants, "linear_scaling": linear_scaling}
+    options["name"] = os.path.basename(path)
     problem = frame_problem(X, y.to_numpy(), weighing, str(y.name), classify, (test, seed), **options)
     problem.notes = [*dict.fromkeys([*notes, *problem.notes]), f"The task is {problem.task}."]
     return problem

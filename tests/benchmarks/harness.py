@@ -30,6 +30,11 @@ def ball(rows, features=5):
     return X, 10 / (5 + np.square(X[:, :5] - 3).sum(axis=1))
 
 
+def plain(X, y, primitives=("add", "sub", "mul", "div"), **options):
+    """Regression as the peers do it: these primitives on the columns as they are, with nothing done afterwards."""
+    return deapx.Regression(X, y, primitives=primitives, **options)
+
+
 def ours(problem, algorithm="generational", **options):
     """A contender: a function from a seed to an outcome."""
 

@@ -20,7 +20,7 @@ import deapx
 import deapx_problems
 
 import peers
-from harness import ball, heading, ours, python_seconds, race, row
+from harness import ball, heading, ours, plain, python_seconds, race, row
 
 SMALL = f"tree:max_size={peers.MAX_SIZE}"
 TABLE_1 = "easimple:cxpb=0.5,mutpb=1,population=1000,tournament=10,elite=10"
@@ -29,7 +29,7 @@ TABLE_1 = "easimple:cxpb=0.5,mutpb=1,population=1000,tournament=10,elite=10"
 def target_races():
     """For each race: the peer's name, the peer, and deapx's contenders with their titles and targets."""
     X, y = ball(1024)
-    problem = deapx.Regression(X, y)
+    problem = plain(X, y)
     trees = ours(problem, encoding=SMALL, generations=50)
     yield (
         "DEAP",
@@ -40,13 +40,13 @@ def target_races():
             ("DEAP script with `Evaluator`", 2, peers.deap_regression(X, y, 50, swap_in_evaluator=True)),
         ],
     )
-    unscaled = ours(deapx.Regression(X, y, linear_scaling=False), generations=10)
+    unscaled = ours(plain(X, y, linear_scaling=False), generations=10)
     yield "gplearn", peers.gplearn(X, y, 10), [("Trees, unscaled, 1,024 rows", None, unscaled)]
     for rows, target, generations in (64, 1, 50), (1024, 4, 50), (10_000, 10, 50), (100_000, 10, 20):
         X, y = ball(rows)
-        contender = ours(deapx.Regression(X, y), encoding=SMALL, generations=generations)
+        contender = ours(plain(X, y), encoding=SMALL, generations=generations)
         yield "Operon", peers.operon(X, y, generations), [(f"Trees, {rows:,} rows", target, contender)]
-    problem = deapx_problems.Vladislavleva4(linear_scaling=False)
+    problem = deapx_problems.Vladislavleva4(grammar="lahc", linear_scaling=False)
     yield (
         "GRAPE",
         peers.grape(problem, 1000, 49),
@@ -124,19 +124,19 @@ def draw(bars, path):
 
 def coverage_cases():
     smooth = ["add", "sub", "mul", "aq", "sin", "cos", "exp", "plog", "tanh"]
-    problem = deapx.Regression(*ball(1024))
+    problem = plain(*ball(1024))
     for rows, features, budget in (20, 1, 10_000), (1024, 500, 10_000), (10_000, 20, 10_000), (10**6, 5, 1000):
         yield (
             f"{rows:,} rows, {features} feature{'s' * (features > 1)}",
-            deapx.Regression(*ball(rows, features)),
+            plain(*ball(rows, features)),
             {"evaluations": budget},
         )
-    yield "transcendental primitives", deapx.Regression(*ball(1024), primitives=smooth), {}
+    yield "transcendental primitives", plain(*ball(1024), primitives=smooth), {}
     own = ["add", "sub", "mul", lambda a, b: a / b if b else 1.0]
-    yield "a Python primitive, row by row", deapx.Regression(*ball(1024), primitives=own), {"evaluations": 3000}
+    yield "a Python primitive, row by row", plain(*ball(1024), primitives=own), {"evaluations": 3000}
     own = ["add", "sub", "mul", deapx.vectorised(lambda a, b: a / (1 + abs(b)))]
-    yield "a vectorised primitive", deapx.Regression(*ball(1024), primitives=own), {"evaluations": 3000}
-    yield "metric mae", deapx.Regression(*ball(1024), metric="mae"), {}
+    yield "a vectorised primitive", plain(*ball(1024), primitives=own), {"evaluations": 3000}
+    yield "metric mae", plain(*ball(1024), metric="mae"), {}
     yield "small programs", problem, {"encoding": "tree:max_size=15"}
     yield "bloated programs", problem, {"evaluations": 75_000}
     yield "six operators", problem, {"operators": "mate,mutate,homologous,point,swap,shrink"}
@@ -144,7 +144,7 @@ def coverage_cases():
         yield f"encoding {encoding}", problem, {"encoding": encoding}
     for algorithm in deapx.default_registry().names("algorithm"):
         yield f"algorithm {algorithm}", problem, {"algorithm": algorithm}
-    yield "lahc, 100,000 rows", deapx.Regression(*ball(100_000)), {"algorithm": "lahc", "evaluations": 3000}
+    yield "lahc, 100,000 rows", plain(*ball(100_000)), {"algorithm": "lahc", "evaluations": 3000}
     for controller in deapx.default_registry().names("controller"):
         yield f"controller {controller}", problem, {"controller": controller}
     X, y = ball(1024)
@@ -170,7 +170,7 @@ def peak(): return int(pathlib.Path("/proc/self/status").read_text().split("VmHW
 deapx.run("pagie1", evaluations=1000)
 before = peak()
 X = numpy.random.default_rng(0).uniform(1, 5, (int(sys.argv[1]), int(sys.argv[2])))
-problem = deapx.Regression(X, X[:, 0] * numpy.sin(X[:, -1]))
+problem = deapx.Regression(X, X[:, 0] * numpy.sin(X[:, -1]), primitives=["add", "sub", "mul", "div"])
 deapx.run(problem, sys.argv[4], encoding="tree:max_size=50", evaluations=int(sys.argv[3]), seed=1).train
 print(X.nbytes / 2**20 * (1 + 1 / X.shape[1]), peak() - before)
 """
@@ -179,7 +179,7 @@ print(X.nbytes / 2**20 * (1 + 1 / X.shape[1]), peak() - before)
 def threads(_):
     heading("Rows", "µs a candidate, one thread", "Two threads", "Gain")
     for rows, generations in (100_000, 10), (300_000, 3), (10**6, 3):
-        problem = deapx.Regression(*ball(rows))
+        problem = plain(*ball(rows))
         runs = [ours(problem, encoding=SMALL, generations=generations, threads=threads) for threads in (1, 2)]
         one, two = race(*runs, clock=time.perf_counter, seeds=5 if rows < 10**6 else 3, warm=runs[1:])
         row(f"{rows:,} ({generations} generations)", one[0], two[0], f"{one[0] / two[0]:.2f}×")

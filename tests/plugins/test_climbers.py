@@ -86,7 +86,9 @@ def test_lahc_gives_ge_the_papers_table_1_unless_told_otherwise():
 
 
 def test_a_climber_uses_the_mutations_and_refuses_crossover():
-    assert deapx.run("pagie1", "lahc", evaluations=9).operators == ("mutate", "point", "swap", "shrink")
+    blind = ("mutate", "point", "shrink", "insert", "reuse", "remove")
+    assert deapx.run("parity", "lahc", evaluations=9).operators == blind
+    assert deapx.run("pagie1", "lahc", evaluations=9).operators == (*blind, "nudge", "fit_constants", "guided_insert")
     with_choice = deapx.run("pagie1", "lahc", encoding="ge", controller="pop", evaluations=9)
     assert with_choice.operators == ("mutate", "subtree_mutate")
     with pytest.raises(deapx.OptionError, match="mate takes 2 parents"):

@@ -92,7 +92,7 @@ def test_generated_rows_are_the_published_ones(name, shared):
 
 
 def test_vladislavleva4_and_quartic_follow_their_definitions():
-    problem = problems.Vladislavleva4(linear_scaling=False)
+    problem = problems.Vladislavleva4(primitives=["add", "sub", "mul", "div"], linear_scaling=False)
     assert (problem.train.X.shape, problem.test.X.shape) == ((1024, 5), (5000, 5))
     assert 0.05 <= problem.train.X.min() < 0.06 and -0.25 <= problem.test.X.min() < -0.24
     law = "pdiv(10, 5 + " + " + ".join(f"(x{i} - 3) * (x{i} - 3)" for i in range(5)) + ")"

@@ -70,11 +70,12 @@ def test_an_interrupted_run_resumes_to_the_unbroken_one(algorithm, controller, e
     def run(**options):
         return deapx.run("keijzer6", algorithm, encoding=encoding, controller=controller, seed=1, **options)
 
+    unit = 250 if encoding == "tree" and "block" in algorithm else 75  # some of a climber's steps cost dozens
     with pytest.raises(KeyboardInterrupt):
-        run(evaluations=150, checkpoint=path, plugins=[Interrupt(75)])
+        run(evaluations=2 * unit, checkpoint=path, plugins=[Interrupt(unit)])
     assert body(path)["run"]["generation"] >= 1 and '"pickle"' not in json.dumps(body(path))
-    assert trace(run(evaluations=150, checkpoint=path)) == trace(run(evaluations=150))
-    assert trace(run(evaluations=230, checkpoint=path)) == trace(run(evaluations=230))
+    assert trace(run(evaluations=2 * unit, checkpoint=path)) == trace(run(evaluations=2 * unit))
+    assert trace(run(evaluations=3 * unit + 5, checkpoint=path)) == trace(run(evaluations=3 * unit + 5))
 
 
 def users_run(**options):

@@ -1,4 +1,5 @@
 import copy
+import dataclasses
 import gc
 import math
 import subprocess
@@ -131,6 +132,8 @@ def test_the_toolboxs_map_clone_and_decorators_are_honoured(algorithm, ours):
 
         return counted
 
+    if ours:  # what an operator charges never passes through `map`
+        toolbox.traits = dataclasses.replace(toolbox.traits, mutations=("mutate", "insert"))
     expected = deapx.run(toolbox, algorithm, evaluations=200, seed=1)
     toolbox.register("map", counting("map", map, lambda _, items: len(items)))
     toolbox.register("clone", counting("clone", copy.deepcopy))

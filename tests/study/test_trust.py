@@ -229,7 +229,8 @@ def test_a_damaged_run_counts_as_missing(damage, tmp_path):
 def test_a_folder_of_version_1_refuses_other_settings(change, message, tmp_path):
     shutil.copytree(Path(__file__).parents[1] / "samples" / "study", tmp_path / "study")
     with pytest.raises(deapx.StorageError, match=message):
-        deapx.compare("keijzer6", ["rand"], seeds=3, out=tmp_path / "study", **SMALL | {"evaluations": 100} | change)
+        former = {"keijzer6": "keijzer6:primitives=[add,sub,mul,div],grammar=lahc"}
+        deapx.compare(former, ["rand"], seeds=3, out=tmp_path / "study", **SMALL | {"evaluations": 100} | change)
 
 
 def test_a_sweep_is_several_methods_on_the_command_line(tmp_path):

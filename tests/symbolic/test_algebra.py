@@ -101,7 +101,7 @@ def test_a_users_function_is_a_call_that_nothing_is_known_of():
 def test_a_very_deep_program():
     program = (WORDS["sin"] + WORDS["add"] + parse("b - b + a")) * 3000 + parse("c")
     short = simplified(program)
-    assert len(short) < len(program) / 2 and bounds(short, BOX) == (-1, 1)
+    assert len(short) < len(program) / 2 and bounds(short, BOX)[1] == 1
     assert oracle(short)[0] == pytest.approx(oracle(program)[0])
     assert export.infix(short, NAMES).count("sin") == 3000
 

@@ -16,7 +16,7 @@ from toys import data
 
 SMALL = {"algorithm": "generational:population=60", "evaluations": 1200, "seed": 1}
 FUNCTIONS = {name: getattr(deapx, name) for name in ("pdiv", "plog", "psqrt", "aq")}
-FUNCTIONS |= {name: getattr(np, name) for name in ("sin", "tanh", "exp")}
+FUNCTIONS |= {name: getattr(np, name) for name in ("sin", "tanh", "exp", "minimum", "maximum")}
 
 
 @pytest.mark.parametrize("encoding", ["tree", "ge", "multitree"])

@@ -9,17 +9,19 @@ from deapx.encodings.base import Operator, new_toolbox
 from deapx.encodings.multitree.operators import (
     AddDimension,
     CrossTrees,
+    FitAllConstants,
     MutateTree,
     RemoveDimension,
     SwapDimensions,
     without_dimension,
 )
 from deapx.encodings.multitree.representation import MultiTrees
-from deapx.encodings.tree.encoding import MAX_INITIAL_HEIGHT
-from deapx.encodings.tree.operators import OPERATORS
+from deapx.encodings.tree.constants import FitConstants
+from deapx.encodings.tree.encoding import BLIND, MAX_INITIAL_HEIGHT, WEIGHTS
 from deapx.encodings.tree.representation import Trees
 from deapx.engine.code import MAX_NODES
 from deapx.engine.language import Language
+from deapx.engine.scorer import Objective, unwrapped
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,14 +49,19 @@ class M3GP:
         representation = MultiTrees(trees, self.max_dimensions)
         operators: dict[str, Operator] = {
             alias: (MutateTree if operator.parents == 1 else CrossTrees)(operator(trees))
-            for alias, operator in OPERATORS.items()
+            for alias, operator in BLIND.items()
         }
         operators |= {
             "swap_dimensions": SwapDimensions(),
             "add_dimension": AddDimension(representation),
             "remove_dimension": RemoveDimension(),
+            "fit_constants": FitAllConstants(FitConstants(trees)),
         }
         defaults = "mate", "mutate", "swap_dimensions", "add_dimension", "remove_dimension"
         mutations = [alias for alias in defaults if operators[alias].parents == 1]
         prune = without_dimension if self.prune else None
-        return new_toolbox(representation, fitness, operators, defaults, mutations, prune=prune)
+        return new_toolbox(representation, fitness, operators, defaults, mutations, weights=WEIGHTS, prune=prune)
+
+    def show_data(self, toolbox: Toolbox, objective: Objective) -> None:
+        """Let `fit_constants` see the training rows."""
+        unwrapped(toolbox.fit_constants).operator.objective = objective

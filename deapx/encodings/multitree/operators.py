@@ -6,6 +6,7 @@ from itertools import accumulate
 from deapx.core.randomness import generator
 from deapx.encodings.base import Operator, clone
 from deapx.encodings.multitree.representation import MultiTree, MultiTrees
+from deapx.encodings.tree.constants import FitConstants
 from deapx.encodings.tree.individual import Tree
 from deapx.encodings.tree.operators import GROWN_HEIGHT, TreeOperator
 
@@ -51,6 +52,16 @@ class MutateTree(MultiTreeOperator):
     def child(self, individual: MultiTree) -> MultiTree | None:
         dimension = _dimension_by_size(individual)
         return _with(individual, dimension, self.operator.child(individual[dimension]))
+
+
+class FitAllConstants(MultiTreeOperator):
+    """Fits the constants of all trees together, as the terms of one linear model."""
+
+    def __init__(self, operator: FitConstants) -> None:
+        self.operator = operator
+
+    def child(self, individual: MultiTree) -> MultiTree | None:
+        return None if (fitted := self.operator.fitted(individual)) is None else MultiTree(fitted)
 
 
 class CrossTrees(MultiTreeOperator):

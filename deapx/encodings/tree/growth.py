@@ -44,11 +44,14 @@ class Grower:
             waiting += operands
         return nodes, b"".join(words)
 
+    def can_grow(self, kind: type) -> bool:
+        """Whether any tree of this type can be finished."""
+        return (self._least or self._least_heights()).get(kind, math.inf) < math.inf
+
     def _build(self, kind: type, height: int, full: bool) -> Menu:
-        least = self._least or self._least_heights()
-        if least.get(kind, math.inf) == math.inf:
+        if not self.can_grow(kind):
             raise OptionError(f"No tree of type {kind.__name__} can be finished: add a terminal of that type.")
-        unfilled = [(kind, height)]
+        least, unfilled = self._least, [(kind, height)]
         result = self._menus[kind, height, full] = []
         while unfilled:
             kind, height = unfilled.pop()

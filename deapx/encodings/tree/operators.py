@@ -1,19 +1,23 @@
-"""The six tree operators of Batista, Rodrigues and Silva (2019). All respect the types of a typed primitive set.
+"""The six tree operators of Batista, Rodrigues and Silva (2019), and three more. All respect a primitive set's types.
 
 One that finds nothing to do, such as `shrink` on a lone leaf, gives a copy.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 from deapx.core.randomness import generator
 from deapx.encodings.base import Operator
+from deapx.encodings.tree.growth import Grower
 from deapx.encodings.tree.individual import Tree
-from deapx.encodings.tree.representation import Trees
+from deapx.encodings.tree.representation import Subtree, Trees
+from deapx.engine.language import Language
 
 GROWN_HEIGHT = 4
+INSERTED_HEIGHT = 2
 
 
-def _pick(choices: Any) -> Any:
+def pick(choices: Any) -> Any:
     return choices[int(generator().random() * len(choices))]
 
 
@@ -44,7 +48,7 @@ class SubtreeCrossover(TreeOperator):
         wanted = self.trees.place_type(first, at)
         places = enumerate(zip(second, self.trees.place_types(second), strict=True))
         fitting = [i for i, (node, kind) in places if issubclass(node.ret, wanted) and issubclass(first[at].ret, kind)]
-        return (at, _pick(fitting)) if fitting else None
+        return (at, pick(fitting)) if fitting else None
 
     def child(self, first: Any, second: Any) -> Tree | None:
         points, trees = self.points(first, second), self.trees
@@ -108,7 +112,7 @@ class PointMutation(TreeOperator):
             choices = language.leaves(kind)
         if all(_same_symbol(node, old) for node in choices):
             return self.copy(tree)
-        while _same_symbol(new := _pick(choices), old):
+        while _same_symbol(new := pick(choices), old):
             pass
         return self.trees.relabel(tree, at, new() if isinstance(new, type) else new)
 
@@ -143,19 +147,76 @@ class ShrinkMutation(TreeOperator):
             return self.copy(tree)
         while not tree[at := int(generator().random() * len(tree))].arity:
             pass
-        trees = self.trees
-        below: Any = range(at + 1, trees.end(tree, at))
+        trees, below = self.trees, self.heirs(tree, at)
         if trees.typed:
             kind = trees.place_type(tree, at)
             below = [position for position in below if issubclass(tree[position].ret, kind)]
-        return trees.graft(tree, at, tree, trees.program(tree), _pick(below)) if below else self.copy(tree)
+        return trees.graft(tree, at, tree, trees.program(tree), pick(below)) if below else self.copy(tree)
+
+    def heirs(self, tree: Any, at: int) -> Sequence[int]:
+        """The nodes that may take the place of the one at `at`."""
+        return range(at + 1, self.trees.end(tree, at))
 
 
-OPERATORS: dict[str, type[TreeOperator]] = {
-    "mate": SubtreeCrossover,
-    "mutate": SubtreeMutation,
-    "homologous": HomologousCrossover,
-    "point": PointMutation,
-    "swap": SwapMutation,
-    "shrink": ShrinkMutation,
-}
+class InsertMutation(TreeOperator):
+    """Puts a new function above an evenly chosen subtree, and grows its other arguments to a height of 0 to 2.
+
+    No other mutation adds to a tree without destroying a part of it.
+    """
+
+    def child(self, tree: Any) -> Tree | None:
+        at, trees = int(generator().random() * len(tree)), self.trees
+        openings = trees.remembered(_openings, trees.place_type(tree, at), tree[at].ret)
+        if not openings:
+            return self.copy(tree)
+        function, kept = pick(openings)
+        nodes, code = [function], trees.language.word(function)
+        for argument, kind in enumerate(function.args):
+            if argument == kept:
+                more_nodes, more_code = trees.subtree(tree, at)
+            else:
+                more_nodes, more_code = self.argument(tree, kind)
+            nodes, code = nodes + more_nodes, code + more_code
+        return trees.graft(tree, at, nodes, code, 0)
+
+    def argument(self, tree: Any, kind: type) -> Subtree:
+        return grown(self.trees, kind)
+
+
+class ReuseMutation(InsertMutation):
+    """An insertion whose other arguments are copies of the tree's own subtrees, as a crossover would bring them."""
+
+    def argument(self, tree: Any, kind: type) -> Subtree:
+        return reused(self.trees, tree, kind)
+
+
+class RemoveMutation(ShrinkMutation):
+    """Undoes an insertion: replaces an evenly chosen function node by one of its own arguments."""
+
+    def heirs(self, tree: Any, at: int) -> Sequence[int]:
+        starts = [at + 1]
+        for _ in range(tree[at].arity - 1):
+            starts.append(self.trees.end(tree, starts[-1]))
+        return starts
+
+
+def grown(trees: Trees, kind: type) -> Subtree:
+    """A random tree of height 0 to 2."""
+    return trees.grow(kind, int(generator().random() * (INSERTED_HEIGHT + 1)))
+
+
+def reused(trees: Trees, tree: Any, kind: type) -> Subtree:
+    """An evenly chosen subtree, or a grown one if that is of another type."""
+    start = int(generator().random() * len(tree))
+    return trees.subtree(tree, start) if issubclass(tree[start].ret, kind) else grown(trees, kind)
+
+
+def _openings(language: Language, place: type, subtree: type) -> list[tuple[Any, int]]:
+    """Each function that fits the place, with each argument of it that the subtree can be."""
+    can_grow = Grower(language).can_grow
+    return [
+        (function, kept)
+        for function in language.functions(place)
+        for kept, kind in enumerate(function.args)
+        if issubclass(subtree, kind) and all(map(can_grow, function.args[:kept] + function.args[kept + 1 :]))
+    ]

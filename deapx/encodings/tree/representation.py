@@ -1,6 +1,7 @@
 """How trees are made, joined, read and stored."""
 
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
 
 from deap import gp
 
@@ -14,6 +15,8 @@ from deapx.engine.language import Language, ephemeral_with
 
 _replace = list.__setitem__  # without DEAP's checks, which cost more than the rest of an operator
 _ATTEMPTS = 200
+Fact = TypeVar("Fact")
+Subtree = tuple[list[Any], bytes]  # its nodes and its code
 
 
 class Trees:
@@ -24,10 +27,18 @@ class Trees:
         self.program, self.size = language.encode, len
         self.typed = len(language.pset.primitives) > 1
         self.grow = Grower(language).grow
+        self._facts: dict[Hashable, Any] = {}
         self._names = {id(node): name for name, node in language.pset.mapping.items()}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.language, self.max_height, self.max_size, self.heights)
+
+    def remembered(self, function: Callable[..., Fact], *arguments: Hashable) -> Fact:
+        """`function(language, *arguments)`, worked out once."""
+        if (key := (function, arguments)) not in self._facts:
+            self._facts[key] = function(self.language, *arguments)
+        fact: Fact = self._facts[key]
+        return fact
 
     def new(self, nodes: list[Any], code: bytes) -> Tree:
         tree: Tree = Tree(nodes)
@@ -56,6 +67,10 @@ class Trees:
         code = self.program(tree)
         end: int = kernels.shape.graft(code, start, code, start, MAX_NODES)[0]
         return end
+
+    def subtree(self, tree: Any, start: int) -> Subtree:
+        end = self.end(tree, start)
+        return tree[start:end], self.program(tree)[start * WORD : end * WORD]
 
     def graft(self, tree: Any, at: int, donor: list[Any], donor_code: bytes, start: int) -> Tree | None:
         """`tree` with the donor's subtree at `start` in place of its own at `at`, or None if that breaks a limit."""
@@ -97,8 +112,8 @@ class Trees:
         return self.place_types(tree)[at] if self.typed else self.language.pset.ret
 
     def parse(self, text: str) -> Tree:
-        code = self.language.parser().parse(text)
-        tree = self.new(self.language.decode(code), code)
+        tree: Tree = Tree(self.language.decode(self.language.parser().parse(text)))
+        self.program(tree)
         if not self.fits(tree):
             raise ProgramError(f"{text[:60]!r} is past max_height={self.max_height} or max_size={self.max_size}.")
         return tree

@@ -41,14 +41,19 @@ def design(problem: str, quick: bool) -> tuple[dict[str, Any], dict[str, dict[st
         methods[f"LAHC-{history}"] = {"algorithm": f"lahc:history={history}", "encoding": "ge"}
     for history in HISTORIES:
         methods[f"LAHC-S-{history}"] = {"algorithm": f"lahc-s:history={history},sample={population}", "encoding": "ge"}
-    return {"problem": f"{problem}:linear_scaling=false", "evaluations": evaluations}, methods
+    return {
+        "problem": f"{problem}:primitives=[add,sub,mul,div],grammar=lahc,linear_scaling=false",
+        "evaluations": evaluations,
+    }, methods
 
 
 def design_with_trees(problem: str, quick: bool) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     settings, papers = design(problem, quick)
     methods = {name: papers[name] for name in ("GE", "LAHC-100")}
-    trees = {"algorithm": "lahc:history=100", "encoding": "tree"}
-    methods["trees, equal"] = trees
+    trees = {"algorithm": "lahc:history=100", "encoding": "tree:max_size=100"}
+    methods["trees, four mutations"] = {**trees, "operators": ["mutate", "point", "swap", "shrink"]}
+    methods["trees, default"] = trees
+    methods["trees, equal"] = {**trees, "controller": "fixed"}
     return settings, methods | {f"trees, {name}": {**trees, "controller": name} for name in CONTROLLERS}
 
 
@@ -120,7 +125,7 @@ def _some(problems: list[str]) -> str:
 
 
 def head_to_head(study: Study) -> Table:
-    rivals, tests = ["GE", "LAHC-100", "trees, equal"], study.pairs()
+    rivals, tests = ["GE", "LAHC-100", "trees, default", "trees, equal"], study.pairs()
     ranks, rows = study.ranks().set_index("method").mean_rank, []
     for method in study.methods:
         cells = []
@@ -215,7 +220,7 @@ LAHC = Paper(
 )
 LAHC_TREES = Paper(
     "lahc-trees",
-    "Late-acceptance hill-climbing on trees, with each controller choosing among four mutations",
+    "Late-acceptance hill-climbing on trees, with each controller choosing among nine mutations",
     [
         Experiment(
             "lahc-trees",
@@ -228,9 +233,11 @@ LAHC_TREES = Paper(
     ],
     (
         "GE and LAHC-100 are the set-ups of the `lahc` reproduction, with its problems, budgets and assumptions.",
-        "On trees L is 100, the mutations are subtree, point, swap and shrink, and every controller has its defaults.",
-        "Trees use each problem's own primitives and constants, which are not the grammar's: the comparison is of two "
-        "whole systems, not of the encodings alone.",
+        "On trees L is 100 and there are at most 100 nodes. `four mutations` has subtree, point, swap and shrink. The "
+        "others have a hill climber's nine, with parsimony: at their default weights, at equal ones, or under a "
+        "controller with its defaults.",
+        "Trees have +, −, × and protected division, with no scaling and no safeguard. These are not the grammar's "
+        "primitives: the comparison is of two whole systems, not of the encodings alone.",
     ),
     borrows="lahc",
 )

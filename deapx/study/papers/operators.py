@@ -25,6 +25,7 @@ from deapx.study.significance import ALPHA
 
 Design = tuple[dict[str, Any], dict[str, dict[str, Any]]]
 
+PAPERS_GP = "primitives=[add,sub,mul,div],linear_scaling=false"
 SIX = ("mate", "mutate", "homologous", "point", "swap", "shrink")
 FOUND = {
     "quartic": (90, 10),
@@ -41,16 +42,18 @@ def _fixed(weights: Sequence[int]) -> str:
     return "fixed:" + ",".join(f"{name}={weight / 100}" for name, weight in zip(SIX, weights, strict=False))
 
 
-def _design(problem: str, quick: bool, controllers: dict[str, str], scalable: bool = True, **settings: Any) -> Design:
+def _design(
+    problem: str, quick: bool, controllers: dict[str, str], options: str = PAPERS_GP, **settings: Any
+) -> Design:
     population, generations = (50, 8) if quick else (500, 100)
     settings |= {"algorithm": f"generational:population={population}", "generations": generations}
     methods = {name: {"controller": spec} for name, spec in controllers.items()}
-    return {"problem": problem + ":linear_scaling=false" * scalable, **settings}, methods
+    return {"problem": problem + f":{options}" * bool(options), **settings}, methods
 
 
 def classics(problem: str, quick: bool) -> Design:
     controllers = {"FIXED": _fixed(FOUND[problem]), "DAVIS": "davis", "RAND": "rand"}
-    return _design(problem, quick, controllers, scalable=problem == "quartic")
+    return _design(problem, quick, controllers, options="linear_scaling=false" * (problem == "quartic"))
 
 
 def six_operators(problem: str, quick: bool) -> Design:
@@ -70,7 +73,7 @@ def regression(problem: str, quick: bool) -> Design:
 
 def m3gp(problem: str, quick: bool) -> Design:
     controllers = {"FIXED": "fixed", "IND": "ind:penalty=0.99", "POP": "pop:penalty=0.99", "RAND": "rand"}
-    return _design(problem, quick, controllers, scalable=False, encoding="multitree")
+    return _design(problem, quick, controllers, options="", encoding="multitree")
 
 
 def davis_probabilities(study: Study) -> Table:
