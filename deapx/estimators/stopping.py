@@ -6,14 +6,15 @@ from deapx.core.hookspecs import hookimpl
 from deapx.core.run import RunState
 from deapx.engine.scorer import unwrapped
 
+LONGEST = 2600
 MANY_TERMS = 40  # beyond which a step takes so long that there are fewer
 
 
 class EarlyStopping:
     """The default budget, if `limited`. More rows support a longer formula, and so get more steps.
 
-    A run ends early once an exact law has stopped getting shorter. It goes on for four times as long while clean data
-    have only a long approximation, since a law may yet be found.
+    A run ends early once an exact law has stopped getting shorter, or a noisy one better. It goes on for longer while
+    clean data have only a long approximation, since a law may yet be found.
     """
 
     reads_births = False
@@ -32,10 +33,11 @@ class EarlyStopping:
         long = fit.size > 25 and len(fit.residuals) == 1  # classes follow no law that could be found
         idle = run.evaluations - self.since
         steps *= min(1, (MANY_TERMS / len(fit.basis)) ** 2)
+        if loss.is_lawful(fit) and fit.error > 1e-5 and self.limited and idle >= 350:
+            steps = 0
+        elif long and fit.error < 1e-3 and not loss.is_lawful(fit):
+            steps = max(steps, min(4 * steps, LONGEST))
         if (loss.is_exact(fit) or (fit.error < 1e-9 and not long)) and idle >= (200 if long else 100):
             run.stop("exact")
-        elif (
-            run.evaluations >= steps * (4 if long and fit.error < 1e-3 and not loss.is_lawful(fit) else 1)
-            and run.generation >= 5
-        ) or (self.limited and loss.is_lawful(fit) and fit.error > 1e-5 and idle >= 600):
+        elif run.evaluations >= steps and run.generation >= 5:
             run.stop("evaluations")

@@ -17,7 +17,7 @@ from deapx.engine.table import Floats
 from deapx.symbolic import algebra
 from deapx.symbolic.algebra import WORDS, Expression, Product
 from deapx.symbolic.constants import ConstantFitter, free_constants
-from deapx.symbolic.intervals import bounds
+from deapx.symbolic.intervals import Box, bounds
 from deapx.symbolic.linear import LinearFit
 from deapx.symbolic.units import Units
 
@@ -45,7 +45,8 @@ ROWS_PER_NODE, MOST_FITTED, LAWFUL = 25, 2, 0.25
 class Term(NamedTuple):
     """`row` is its weighted outputs, centred and over `spread`. `peak` is their widest swing, on the probes too.
 
-    `between` is its outputs at the points between rows, centred in the same way.
+    `between` is its outputs at the points between rows, centred in the same way. `fitted` counts its numbers that are
+    not round, and is infinite if it may have a pole within the range of the rows.
     """
 
     row: Floats
@@ -57,7 +58,7 @@ class Term(NamedTuple):
     price: float
     risk: float
     waves: int
-    fitted: int
+    fitted: float
 
 
 class TermsFit(LinearFit):
@@ -116,7 +117,7 @@ class PenalisedLoss:
             error += float(np.square(self.targets[:, slack < 1e-6]).sum() + self.sample.weights[slack < 1e-6].sum())
         risk = min(sum(term.risk for term in fit.terms), NEAR_POLE)
         price = sum(term.price for term in fit.terms)
-        if risk < NEAR_POLE and self.is_lawful(fit):
+        if self.is_lawful(fit):
             error, risk = min(error, fit.error * (1 + 2 * len(fit.basis) / self.sample.seen)), 0.0
             price -= self.parsimony * (WAVE_PRICE * self.evidence - CONSTANT_PRICE) * sum(t.waves for t in fit.terms)
         elif terms:
@@ -208,7 +209,9 @@ class PenalisedLoss:
         if self.units is not None:
             price += self.parsimony * UNIT_PRICE * self.units.constants_needed(parts[0])
         waves = sum(node.opcode in (Op.SIN, Op.COS) for node in algebra.nodes(program))
-        fitted = sum(2 * value % 1 != 0 for _, value in free_constants(program))
+        fitted: float = sum(2 * value % 1 != 0 for _, value in free_constants(program))
+        if risk >= NEAR_POLE and not (bounds(program, sample.box) and not self._has_peak(powers, sample.box)):
+            fitted = math.inf
         risk += LENGTH_RISK * max(0, size - LONG_TERM) / self.outputs
         return Term(row / spread, between, spread, peak, undefined, size + TERM_OVERHEAD, price, risk, waves, fitted)
 
@@ -216,15 +219,17 @@ class PenalisedLoss:
         if self.sample.foreign and any(node.opcode >= Op.FOREIGN for node in algebra.nodes(program)):
             return 0.0  # nothing can be proved of a user's own function, so the probes alone judge it
         far = bounds(program, self.sample.far) is None
-        if far and bounds(program, self.sample.near) is None:
+        if (far and bounds(program, self.sample.near) is None) or self._has_peak(powers, self.sample.near):
             return NEAR_POLE
-        for base, exponent in powers:
-            if exponent < 0 and isinstance(base, algebra.Sum):
-                # A divisor that comes much closer to zero between the rows than on any of them is as good as a pole.
-                seen = np.abs(self.sample.table.outputs([algebra.encode(base)])).min()
-                if min(map(abs, bounds(algebra.encode(base), self.sample.near) or (0.0,))) < STEEPEST_PEAK * seen:
-                    return NEAR_POLE
         return FAR_POLE * far
+
+    def _has_peak(self, powers: Sequence[tuple[Expression, float]], box: Box) -> bool:
+        """A divisor that comes much closer to zero between the rows than on any of them is as good as a pole."""
+        divisors = [algebra.encode(base) for base, exponent in powers if exponent < 0 and isinstance(base, algebra.Sum)]
+        return any(
+            min(map(abs, bounds(each, box) or (0.0,))) < STEEPEST_PEAK * np.abs(self.sample.table.outputs([each])).min()
+            for each in divisors
+        )
 
     def _fit(self, programs: Programs) -> TermsFit | None:
         terms = [term for program in programs if (term := self.term(program)) is not None]

@@ -19,7 +19,7 @@ class Sample:
     """Up to about `most` distinct rows. `targets` has a row for each output and a column for each row of `X`.
 
     Equal rows are merged and the rest sorted, so that neither the order of rows, nor whether a row is repeated or
-    weighted, changes a model. `near` and `far` are boxes around all rows, those left out too. `shares` are the
+    weighted, changes a model. `box`, `near` and `far` hold all rows, those left out too. `shares` are the
     rows' true weights. In `weights`, a rare class keeps the larger share that it was drawn with.
     """
 
@@ -40,6 +40,7 @@ class Sample:
         self.root_weights = np.sqrt(self.weights)
         self.rows, self.columns = self.X.shape
         self.levels = 1 + (np.diff(np.sort(self.X, axis=0), axis=0) != 0).sum(axis=0)
+        self.box = list(zip(low.tolist(), high.tolist(), strict=True))
         self.near = list(map(tuple, _widened(low, high, 0.05).T.tolist()))
         self.far = list(map(tuple, self._far(low, high).T.tolist()))
         self.foreign, self.table = foreign, Table(self.X, None, self.weights, True, foreign)

@@ -14,6 +14,10 @@ from deapx.symbolic.algebra import Expression, Sum, encode
 from deapx.symbolic.linear import LinearFit
 
 
+Mix = tuple[tuple[int, int], ...]
+"""Columns with signs: one exponent, or the sum or difference of two. With none, the node's own number is meant."""
+
+
 class _Prior(NamedTuple):
     """How likely a law is to have each round value, and the density of all other values."""
 
@@ -32,7 +36,8 @@ _EXPONENTS = _prior(0.004, (0.45, [0]), (0.16, [1]), (0.05, [2]), (0.015, [0.5, 
 _POWERS = _prior(0.01, (0.25, [1]), (0.1, [0.5, 2]), (0.01, [1.5, 3]), (0.002, _RARE[1:]))
 _MULTIPLES = [each**sign for each in (3, 4, math.pi, 2 * math.pi, 4 * math.pi) for sign in (1, -1)]
 _COEFFICIENTS = _prior(0.03, (0.25, [1]), (0.04, [2, 0.5]), (0.006, _MULTIPLES))
-NUMBER = -1  # in place of a column
+_TIES = _prior(0.2, (0.4, [0]))
+NUMBER: Mix = ()
 SURE, DOUBTFUL = 0.97, 0.1
 
 
@@ -41,7 +46,7 @@ class _Rounding(NamedTuple):
 
     probability: float
     node: int
-    column: int
+    mix: Mix
     value: float
     allowance: float
 
@@ -51,13 +56,16 @@ def snapped(points: Points, fit: Fitted, floor: float) -> Fitted:
 
     Errors below `floor` tell nothing.
     """
-    refused: set[tuple[int, int, float]] = set()
-    together = True
+    refused: set[tuple[int, Mix, float]] = set()
+    together, ties = True, False
     while len(refused) < 8:
         unit = (fit.error + floor) / max(points.count - len(fit.jacobian), 1)
-        roundings = sorted(_roundings(points.space, fit, unit, refused), reverse=True)
+        roundings = sorted(_roundings(points.space, fit, unit, refused, ties), reverse=True)
         if not roundings or roundings[0].probability < DOUBTFUL:
-            break
+            if ties:
+                break
+            ties = True  # exponents that are not round may yet be equal, as in (a/b)**2.7
+            continue
         chosen = [each for each in roundings if together and each.probability > SURE] or roundings[:1]
         nodes = fit.nodes
         for rounding in chosen:
@@ -78,11 +86,11 @@ def forced(space: Space, nodes: Skeleton, reach: float = 0.5) -> Skeleton:
         for column in np.argsort(np.abs(node.exponents - node.exponents.round())).tolist() if len(node.free) else ():
             value = nodes[at].exponents[column]
             whole = round(2 * value) / 2 if abs(value % 1 - 0.5) < 0.08 else round(value)
-            nodes = _rounded(space, nodes, _Rounding(1.0, at, column, whole * (abs(value - whole) <= reach), 0.0))
+            nodes = _rounded(space, nodes, _Rounding(1.0, at, ((column, 1),), whole * (abs(value - whole) <= reach), 0.0))
     return nodes
 
 
-def _roundings(space: Space, fit: Fitted, unit: float, refused: set[tuple[int, int, float]]) -> Iterator[_Rounding]:
+def _roundings(space: Space, fit: Fitted, unit: float, refused: set[tuple[int, Mix, float]], ties: bool) -> Iterator[_Rounding]:
     lengths = np.linalg.norm(fit.jacobian, axis=1) + 1e-150
     scaled = fit.jacobian / lengths[:, None]
     root = LinearFit(np.hstack([scaled, 1e-7 * np.eye(len(scaled))]), []).inverse.T / lengths[:, None] * math.sqrt(unit)
@@ -92,37 +100,43 @@ def _roundings(space: Space, fit: Fitted, unit: float, refused: set[tuple[int, i
     )[:, None]
     row = 0
     for at, node in enumerate(fit.nodes):
-        open_numbers = []
+        open_numbers: list[tuple[Mix, float, float, _Prior]] = []
         if node.loose and at > 1 and not len(node.free):
             scale = space.natural(node.exponents)
             prior = _COEFFICIENTS if node.kind == PRODUCT else _POWERS
             open_numbers.append((NUMBER, node.number / scale, float(np.linalg.norm(root[row])) / scale, prior))
         row += node.loose
-        deviations = np.linalg.norm(node.free.T @ root[row : row + len(node.free)], axis=1)
+        spreads = node.free.T @ root[row : row + len(node.free)]
         row += len(node.free)
-        for column in np.flatnonzero(node.free.any(axis=0)).tolist():
-            open_numbers.append((column, node.exponents[column], deviations[column], _EXPONENTS))
-        for column, value, deviation, prior in open_numbers:
+        columns = np.flatnonzero(node.free.any(axis=0)).tolist()
+        for column in columns:
+            open_numbers.append((((column, 1),), node.exponents[column], math.hypot(*spreads[column]), _EXPONENTS))
+        for (a, b), sign in itertools.product(itertools.combinations(columns, 2), (1, -1) if ties else ()):
+            if np.abs(node.free[:, a] + sign * node.free[:, b]).max() > 1e-9:
+                value = node.exponents[a] + sign * node.exponents[b]
+                open_numbers.append((((a, 1), (b, sign)), value, math.hypot(*spreads[a] + sign * spreads[b]), _TIES))
+        for mix, value, deviation, prior in open_numbers:
             width = min(max(deviation, 1e-9), 3.0)
             odds = prior.chances / (prior.density * width * math.sqrt(math.tau))
             posterior = odds * np.exp(-0.5 * np.square((prior.values - value) / max(deviation, 1e-9)))
-            posterior[[(at, column, each) in refused for each in prior.values.tolist()] if refused else []] = 0
+            posterior[[(at, mix, each) in refused for each in prior.values.tolist()] if refused else []] = 0
             if posterior[best := int(posterior.argmax())] > 0:
                 probability = posterior[best] / (1 + posterior.sum())
-                yield _Rounding(probability, at, column, float(prior.values[best]), 2 * math.log1p(odds[best]) + 2)
+                yield _Rounding(probability, at, mix, float(prior.values[best]), 2 * math.log1p(odds[best]) + 2)
 
 
 def _rounded(space: Space, nodes: Skeleton, rounding: _Rounding) -> Skeleton:
-    _, at, column, value, _ = rounding
+    _, at, mix, value, _ = rounding
     node = nodes[at]
-    if column == NUMBER:
+    if mix == NUMBER:
         return changed(nodes, at, number=value * space.natural(node.exponents), loose=False)
-    if not node.free[:, column].any():  # the units have settled it
+    columns, signs = np.array(mix).T
+    if not np.abs(rates := node.free[:, columns] @ signs).max(initial=0) > 1e-9:  # it is settled already
         return nodes
-    pivot = int(np.abs(node.free[:, column]).argmax())
-    direction = node.free[pivot] / node.free[pivot, column]
-    free = np.delete(node.free - np.outer(node.free[:, column], direction), pivot, axis=0)
-    exponents = node.exponents + (value - node.exponents[column]) * direction
+    pivot = int(np.abs(rates).argmax())
+    direction = node.free[pivot] / rates[pivot]
+    free = np.delete(node.free - np.outer(rates, direction), pivot, axis=0)
+    exponents = node.exponents + (value - node.exponents[columns] @ signs) * direction
     return changed(nodes, at, exponents=exponents, free=np.where(np.abs(free) < 1e-9, 0.0, free))
 
 
@@ -130,7 +144,14 @@ def spellings(space: Space, nodes: Skeleton, columns: Sequence[Expression]) -> I
     """The formula with its brackets at their shortest, and the same with the outermost ones multiplied out."""
 
     def powers(exponents: Floats) -> list[tuple[Expression, float]]:
-        return list(zip(columns, map(_tidy, np.where(np.abs(exponents) < 1e-11, 0.0, exponents).tolist()), strict=True))
+        """Columns that share an exponent which is not round share one power."""
+        groups: dict[float, list[tuple[Expression, float]]] = {}
+        for column, exponent in zip(columns, map(_tidy, exponents.tolist()), strict=True):
+            if abs(exponent) > 1e-11:
+                shared = 1.0 if 2 * exponent % 1 == 0 else abs(exponent)
+                shared = next((each for each in groups if math.isclose(each, shared, rel_tol=1e-11)), shared)
+                groups.setdefault(shared, []).append((column, exponent if shared == 1 else math.copysign(1, exponent)))
+        return [(algebra.multiply(parts), shared) for shared, parts in groups.items()]
 
     def product(at: int, shift: Floats) -> Expression:
         node, inner = nodes[at], children(nodes, at)
