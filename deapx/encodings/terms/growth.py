@@ -102,7 +102,12 @@ class Growth:
             wanted, known = fit.residuals * np.sign(share), fit.jacobian * np.sign(share)
         if instead is None:
             basis = LinearFit(known, []).basis
-            inners = self._directions(weight, basis, wanted)
+            found = self._functions(self._directions(weight, basis, wanted), weight, basis, wanted, None)
+            gaps = [term for term, _ in self.stock.gaps.best(weight, basis, wanted)]
+            found += self._functions(gaps, weight, basis, wanted, 3)
+            for binomial, power in self.stock.binomials.best(weight, basis, wanted, 3 if at == 1 else 1, halves=True):
+                factor = changed(binomial, 0, number=power)
+                found.append((factor, points.values(space.constant(1.0, factor))))
         else:
             old = points.values(space.constant(1.0, branch(nodes, instead)))
             ratio, wanted = ratio * old, wanted + weight * _log(old)
@@ -111,8 +116,8 @@ class Growth:
             inners = [branch(below, place) for place, node in enumerate(below) if node.kind == PRODUCT and node.loose][
                 :2
             ]
-            nodes = branch(nodes, 0, [instead])
-        for factor, values in self._functions(inners, weight, basis, wanted, 3 if instead else None):
+            nodes, found = branch(nodes, 0, [instead]), self._functions(inners, weight, basis, wanted, 4)
+        for factor, values in found:
             yield self._rescaled(attached(nodes, at, factor), at, ratio / values, weight)
 
     def _directions(self, weight: Floats, basis: Floats, wanted: Floats) -> list[Skeleton]:
@@ -124,8 +129,7 @@ class Growth:
             for term, _ in parts.best(weight, basis, wanted, 3)
         ]
         picks += [0.0 - exponents for exponents in picks if not exponents[signed].any()]
-        products = [self.space.product(1.0, each) for each in {each.tobytes(): each for each in picks}.values()]
-        return products + [term for term, _ in stock.gaps.best(weight, basis, wanted)]
+        return [self.space.product(1.0, each) for each in {each.tobytes(): each for each in picks}.values()]
 
     def _functions(
         self, inners: list[Skeleton], weight: Floats, basis: Floats, wanted: Floats, most: int | None

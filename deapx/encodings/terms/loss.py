@@ -39,7 +39,7 @@ COARSEST_PRECISION = 1e-9
 UNIT_PRICE = 8.0  # of a constant that needs units
 PLAIN_COLUMNS = 15  # any more do not count towards the default limit on size
 # A formula with so many rows for each node, and so few numbers fitted inside it, owes its shape to no accident.
-ROWS_PER_NODE, MOST_FITTED, LAWFUL = 25, 2, 0.25
+ROWS_PER_NODE, LONE_TERM, MOST_FITTED, LAWFUL = 25, 16, 3, 0.25
 
 
 class Term(NamedTuple):
@@ -134,6 +134,7 @@ class PenalisedLoss:
     def is_lawful(self, fit: TermsFit) -> bool:
         """Whether it is short, round and accurate enough to be believed beyond the rows, poles and waves included."""
         short = fit.size <= min(self.sample.seen, 1.2 * MOST_EVIDENCE) / ROWS_PER_NODE
+        short |= len(fit.terms) == 1 and fit.size <= min(LONE_TERM, self.sample.seen) and fit.error < NOISY
         round_enough = sum(term.fitted for term in fit.terms) <= MOST_FITTED
         return len(self.targets) == 1 and short and round_enough and fit.error < LAWFUL
 

@@ -214,7 +214,7 @@ class Moves:
             numbers = tuple(sorted(int(nodes(word)[0].value) for word in hunted))
             # The hunt keeps pace with the run, for as long as the data could tell a law from its rivals.
             positive = np.mean(self.sample.X[:, numbers].min(axis=0) > 0)
-            most = LONGEST_HUNT if fit.error < 1e-3 else 1 + int(self.sample.rows / 60 * positive)
+            most = LONGEST_HUNT if fit.error < 1e-3 else 1 + int((5 + self.sample.rows / 70) * positive)
             steps = min(most if hunted is columns else most // 10 + 1, 2 + (run.generation if run else 5))
             if self.loss.units is not None:
                 laws.append(self._hunt(numbers, True).best(steps))

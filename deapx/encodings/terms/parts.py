@@ -41,10 +41,13 @@ class Parts(Screen):
         super().__init__(values)
         self.builders = builders
 
-    def best(self, weight: Floats, basis: Floats, wanted: Floats, count: int = 1) -> list[tuple[Skeleton, float]]:
-        """Those that explain most, with their slopes."""
+    def best(
+        self, weight: Floats, basis: Floats, wanted: Floats, count: int = 1, halves: bool = False
+    ) -> list[tuple[Skeleton, float]]:
+        """Those that explain most, with their slopes, which may have to be whole or `halves`."""
         slopes, novelty = self.slopes(weight, basis, wanted)
-        gains, found = np.fmax(slopes * slopes * novelty, 0), list[tuple[Skeleton, float]]()
+        best, slopes = slopes, np.round(2 * slopes).clip(-6, 6) / 2 if halves else slopes
+        gains, found = np.fmax(slopes * (2 * best - slopes) * novelty, 0), list[tuple[Skeleton, float]]()
         while len(found) < count and gains.max(initial=0) > 0:
             found.append((self.builders[at := int(gains.argmax())](), float(slopes[at])))
             gains[at] = 0
@@ -58,6 +61,7 @@ class Stock:
         products: Of powers of columns.
         bends: The same, as their squared logarithms. Any function of a product bends along its logarithm.
         gaps: Simple products times the difference of two columns, or its square.
+        binomials: The logarithms of 1 ± a simple product, with no number to fit.
         ripples: Factors that change sign: waves, logarithms, differences and columns that do.
     """
 
@@ -79,7 +83,21 @@ class Stock:
             (values[:, None] * self.products.values[:count]).reshape(-1, points.width).astype(np.float32),
             [functools.partial(space.product, 1.0, each, gap) for gap in brackets for each in exponents[:count]],
         )
+        self.binomials = self._binomials()
         self.ripples = self._ripples(opcodes, brackets)
+
+    def _binomials(self) -> Parts:
+        space, count = self.space, WAVE_ARGUMENTS
+        numbers = np.outer([1, -1], np.exp(self.exponents[1:count] @ space.centres))
+        values = (1 + numbers[:, :, None] * self.products.values[1:count]).reshape(-1, self.points.width)
+
+        def build(at: int) -> Skeleton:
+            exponents, sign = self.exponents[1 + at % numbers.shape[1]], np.sign(values[at, 0])
+            term = changed(space.constant(sign * numbers.flat[at]), 0, exponents=exponents)
+            return space.function(BRACKET, space.constant(sign), term)
+
+        kept = np.flatnonzero(values.min(axis=1) * values.max(axis=1) > 0).tolist()
+        return Parts(np.log(np.abs(values[kept])), [functools.partial(build, at) for at in kept])
 
     def _ripples(self, opcodes: frozenset[int], brackets: list[Skeleton]) -> Parts:
         space, points, exponents = self.space, self.points, self.exponents[1 : WAVE_ARGUMENTS + 1]

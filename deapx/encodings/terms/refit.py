@@ -109,7 +109,7 @@ def _rounded(model: _Sum, values: Floats) -> Floats:
     spread = float(scipy.linalg.norm((deviations - deviations @ sample.weights) * sample.root_weights))
     size = scipy.linalg.norm(model.target * sample.root_weights)
     freedom = max(min(sample.seen, MOST_EVIDENCE) - len(values), 1)
-    unit = (error + np.square(1e-12 * spread) + np.square(1e-15 * size)) / freedom  # one χ²
+    unit = (error + (1e-24 + model.loss.precision) * np.square(spread) + np.square(1e-15 * size)) / freedom  # one χ²
     lawful = (fit := model.loss.fit(model.terms)) is not None and model.loss.is_lawful(fit)
     jacobian = model.jacobian(values)
     scales = np.linalg.norm(jacobian, axis=1) + 1e-300
@@ -125,7 +125,9 @@ def _rounded(model: _Sum, values: Floats) -> Floats:
         if settled[place] or not 0 < (deviation := float(np.linalg.norm(root[place]))) < math.inf:
             continue
         following = root @ root[place] / deviation / deviation
-        choices = _roundings(values[place], deviation, lawful) if turn else _no_offset(values[0], deviation, spread)
+        choices = (
+            _roundings(values[place], deviation, lawful) if turn else _no_offset(values[0], deviation, spread, lawful)
+        )
         # A constant that hardly matters may be flung far by following, so each number is also tried alone.
         for (number, allowance), share in itertools.product(choices, (1.0, 0.0)):
             trial = np.where(settled, values, values + share * following * (number - values[place]))
@@ -138,8 +140,8 @@ def _rounded(model: _Sum, values: Floats) -> Floats:
     return values
 
 
-def _no_offset(value: float, deviation: float, spread: float) -> Iterator[tuple[float, float]]:
-    allowance = COINCIDENCE if 30 * deviation < spread else INSIGNIFICANT
+def _no_offset(value: float, deviation: float, spread: float, lawful: bool) -> Iterator[tuple[float, float]]:
+    allowance = COINCIDENCE if 30 * deviation < spread else INSIGNIFICANT * (3 if lawful else 1)
     if abs(value) <= deviation * math.sqrt(allowance):
         yield 0.0, allowance
 

@@ -12,7 +12,7 @@ from deapx.symbolic.linear import LinearFit
 MAX_ROWS = 2000
 PROBES, PUSHED, BETWEEN = 192, 64, 64
 MAX_REPEATS = 10
-MANY_DECADES, RELATIVE_SCATTER = 1e3, 0.15
+MANY_DECADES, RELATIVE_SCATTER = 1e3, 0.4
 
 
 class Sample:
@@ -98,15 +98,17 @@ def default_weights(X: Floats, y: Floats) -> Floats:
 
     Plain least squares would see only the largest rows of such a target.
     """
-    sizes, step = np.abs(y), 1 + len(y) // MAX_ROWS
-    if not ((y > 0).all() or (y < 0).all()) or not MANY_DECADES < sizes.max() / sizes.min() < 1e140:
-        return np.ones(len(y))
-    columns, logs = X[::step].T, np.log(sizes[::step])
-    positive = columns[(columns > 0).all(axis=1)]
-    rows = np.vstack([np.ones(len(logs)), columns, np.log(positive), 1 / positive])
-    spare = len(logs) - len(rows)
-    if spare < len(rows) or LinearFit(rows, [logs]).error > spare * RELATIVE_SCATTER**2:
-        return np.ones(len(y))
+    sizes, plain = np.abs(y), np.ones(len(y))
+    if not (y.min() > 0 or y.max() < 0) or not MANY_DECADES < sizes.max() / sizes.min() < 1e140:
+        return plain
+    # Noise of one size on all rows would show on the smallest, so half of the rows that are looked at are those.
+    order = np.argsort(sizes)
+    picks = np.union1d(order[: MAX_ROWS // 2], order[:: 1 + 2 * len(y) // MAX_ROWS])
+    columns = X[picks].T
+    positive = columns[columns.min(axis=1) > 0]
+    rows = np.vstack([np.ones(len(picks)), columns, np.log(positive), 1 / positive])
+    if len(picks) < 2 * len(rows) or np.abs(LinearFit(rows, [np.log(sizes[picks])]).residuals).max() > RELATIVE_SCATTER:
+        return plain
     return np.asarray(np.square(sizes.min() / sizes))
 
 

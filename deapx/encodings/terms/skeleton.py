@@ -64,6 +64,10 @@ class Space:
         """The `number` of a product that has no coefficient in the user's units."""
         return float(np.exp(exponents @ self.centres))
 
+    def freed(self, nodes: Skeleton) -> Skeleton:
+        """With all exponents of fitted products open again."""
+        return tuple(node._replace(free=self.free) if node.kind == PRODUCT and node.loose else node for node in nodes)
+
     def product(self, number: float, exponents: Floats, *factors: Skeleton) -> Skeleton:
         return attached((Node(PRODUCT, -1, number, True, exponents, self.free),), 0, *factors)
 
@@ -114,7 +118,7 @@ class Points:
             np.array([node[:2] for node in nodes], np.int64),
             np.array([node.number for node in nodes], np.float64),
             self.products(np.array([node.exponents for node in nodes])),
-            np.array(unknowns, np.int64),
+            np.array(unknowns, np.int64).reshape(-1, 2),
             np.concatenate([node.free for node in nodes]) @ self.logs,
             self.target,
             steps,
@@ -173,5 +177,10 @@ def branch(nodes: Skeleton, top: int, without: Iterable[int] = ()) -> Skeleton:
 
 
 def size(nodes: Sequence[Node]) -> int:
-    """Two for a fitted product, and one for a function or a fitted power."""
-    return sum(2 * node.loose if node.kind == PRODUCT else (node.kind != BRACKET) + node.loose for node in nodes)
+    """Two for a fitted product, and one for any other product of columns, a function or a fitted power."""
+    return sum(
+        (2 if node.loose else bool(node.exponents.any()))
+        if node.kind == PRODUCT
+        else (node.kind != BRACKET) + node.loose
+        for node in nodes
+    )

@@ -13,7 +13,6 @@ from deapx.symbolic import algebra
 from deapx.symbolic.algebra import Expression, Sum, encode
 from deapx.symbolic.linear import LinearFit
 
-
 Mix = tuple[tuple[int, int], ...]
 """Columns with signs: one exponent, or the sum or difference of two. With none, the node's own number is meant."""
 
@@ -38,7 +37,7 @@ _MULTIPLES = [each**sign for each in (3, 4, math.pi, 2 * math.pi, 4 * math.pi) f
 _COEFFICIENTS = _prior(0.03, (0.25, [1]), (0.04, [2, 0.5]), (0.006, _MULTIPLES))
 _TIES = _prior(0.2, (0.4, [0]))
 NUMBER: Mix = ()
-SURE, DOUBTFUL = 0.97, 0.1
+SURE, DOUBTFUL, MOST_REFUSED = 0.97, 0.1, 8
 
 
 class _Rounding(NamedTuple):
@@ -58,7 +57,9 @@ def snapped(points: Points, fit: Fitted, floor: float) -> Fitted:
     """
     refused: set[tuple[int, Mix, float]] = set()
     together, ties = True, False
-    while len(refused) < 8:
+    for _ in range(len(fit.jacobian) + MOST_REFUSED):
+        if len(refused) == MOST_REFUSED or not len(fit.jacobian):
+            break
         unit = (fit.error + floor) / max(points.count - len(fit.jacobian), 1)
         roundings = sorted(_roundings(points.space, fit, unit, refused, ties), reverse=True)
         if not roundings or roundings[0].probability < DOUBTFUL:
@@ -86,11 +87,15 @@ def forced(space: Space, nodes: Skeleton, reach: float = 0.5) -> Skeleton:
         for column in np.argsort(np.abs(node.exponents - node.exponents.round())).tolist() if len(node.free) else ():
             value = nodes[at].exponents[column]
             whole = round(2 * value) / 2 if abs(value % 1 - 0.5) < 0.08 else round(value)
-            nodes = _rounded(space, nodes, _Rounding(1.0, at, ((column, 1),), whole * (abs(value - whole) <= reach), 0.0))
+            nodes = _rounded(
+                space, nodes, _Rounding(1.0, at, ((column, 1),), whole * (abs(value - whole) <= reach), 0.0)
+            )
     return nodes
 
 
-def _roundings(space: Space, fit: Fitted, unit: float, refused: set[tuple[int, Mix, float]], ties: bool) -> Iterator[_Rounding]:
+def _roundings(
+    space: Space, fit: Fitted, unit: float, refused: set[tuple[int, Mix, float]], ties: bool
+) -> Iterator[_Rounding]:
     lengths = np.linalg.norm(fit.jacobian, axis=1) + 1e-150
     scaled = fit.jacobian / lengths[:, None]
     root = LinearFit(np.hstack([scaled, 1e-7 * np.eye(len(scaled))]), []).inverse.T / lengths[:, None] * math.sqrt(unit)
@@ -101,14 +106,14 @@ def _roundings(space: Space, fit: Fitted, unit: float, refused: set[tuple[int, M
     row = 0
     for at, node in enumerate(fit.nodes):
         open_numbers: list[tuple[Mix, float, float, _Prior]] = []
-        if node.loose and at > 1 and not len(node.free):
+        if node.loose and not len(node.free):
             scale = space.natural(node.exponents)
             prior = _COEFFICIENTS if node.kind == PRODUCT else _POWERS
             open_numbers.append((NUMBER, node.number / scale, float(np.linalg.norm(root[row])) / scale, prior))
         row += node.loose
         spreads = node.free.T @ root[row : row + len(node.free)]
         row += len(node.free)
-        columns = np.flatnonzero(node.free.any(axis=0)).tolist()
+        columns = np.flatnonzero((np.abs(node.free) > 1e-9).any(axis=0)).tolist()
         for column in columns:
             open_numbers.append((((column, 1),), node.exponents[column], math.hypot(*spreads[column]), _EXPONENTS))
         for (a, b), sign in itertools.product(itertools.combinations(columns, 2), (1, -1) if ties else ()):
