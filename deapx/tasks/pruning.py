@@ -17,6 +17,7 @@ NODE_PRICE = 1.5  # nats
 EXACT = 1e-20  # of the target's variance: less is rounding
 _MOST_ROWS = 2048  # on which cuts are compared
 _MOST_CUTS = 200  # that are compared at a time
+_MOST_KEPT = 0.92  # of the nodes, by one cut, so that there are a few dozen at most
 _REFIT_STEPS, _MOST_REFITTED = 5, 100  # nodes
 
 
@@ -54,16 +55,18 @@ class Pruner:
         return self.gain(program) - NODE_PRICE * (len(program) // WORD)
 
     def path(self, program: bytes) -> Iterator[bytes]:
-        """The program, and ever shorter ones down to a constant. Each cut is the best for the nodes that it saves."""
+        """The program, and ever shorter ones down to a constant. Each cut loses the least for each node it saves."""
         yield program
+        used = dict.fromkeys(program[start:end] for start, end in spans(program) if end - start == WORD)
         while len(program) > WORD:
             cuts = self._cuts(program)
-            errors = np.maximum(self.sample.table.squared_errors(cuts), 1e-300)
-            lengths = self.sample.cases / 2 * np.log(errors) + NODE_PRICE / WORD * np.array(list(map(len, cuts)))
-            program = cuts[int(lengths.argmin())]
+            cuts = [cut for cut in cuts if len(cut) <= _MOST_KEPT * len(program)]
+            before, *after = np.log(np.clip(self.sample.table.squared_errors([program, *cuts]), 1e-300, 1e300))
+            program = cuts[int(((after - before) / [len(program) - len(cut) for cut in cuts]).argmin())]
             if len(program) <= _MOST_REFITTED * WORD:
                 [program] = self.sample.constant_fitter.fit(Template.of_constants([program]), _REFIT_STEPS).programs
             yield program
+        yield min(used, key=self.unexplained)  # which the cuts may have lost on the way
         yield constant(self.mean)
 
     def _cuts(self, program: bytes) -> list[bytes]:

@@ -64,9 +64,10 @@ class Safeguard:
     def guarded(self, choice: Choice) -> Formulas:
         """Simplified and rounded. Unless it is a law, it is bounded, the more tightly the worse it fits."""
         language, train = self.language, self.train
-        formulas = Formulas([spelt_out(language, choice.program)], foreign=language.foreign).simplified([train.X])
-        program = self._rounded(formulas.outputs[0])
-        if not choice.is_law and 0 < train.y.std() < math.inf and formulas.used(language.columns):
+        program = self._rounded(self._simplified(spelt_out(language, choice.program)))
+        if any(value == 0 for _, value in free_constants(program)):
+            program = self._rounded(self._simplified(program))
+        if not choice.is_law and 0 < train.y.std() < math.inf and Formulas([program]).used(language.columns):
             margin = min(MARGIN_TIMES_ERROR / choice.error, WIDEST_MARGIN)
             program = with_output_bounded(with_trends_held(program, language, train), language, train, margin)
         return Formulas([program], final=True)
@@ -88,18 +89,22 @@ class Safeguard:
         """Exact, or else short, close, and without a pole anywhere near the rows."""
         if (error := self._error(program)) <= EXACT_ERROR:
             return True
-        if error > LAW_ERROR or len(program) > LAW_SIZE * WORD:
+        size = max(len(program) // WORD, 3)
+        if size > LAW_SIZE or error * size > LAW_ERROR * LAW_SIZE:  # the shorter, the rougher it may be
             return False
         return bounds(spelt_out(self.language, program), list(map(surroundings, self.train.X.T))) is not None
 
+    def _simplified(self, program: bytes) -> bytes:
+        return Formulas([program], foreign=self.language.foreign).simplified([self.train.X]).outputs[0]
+
     def _rounded(self, program: bytes) -> bytes:
-        """Each constant with as few digits as leave the error as it is."""
+        """Each constant with as few digits as leave the error as it is, down to none."""
         objective = SingleError(self.language, self.train, self.metric, scaled=False)
         (error,), (scale,) = objective.scores([program, constant(self.pruner.mean)])
         tolerance = _ROUNDING * abs(error) + 1e-14 * abs(scale)
         for place, value in free_constants(program):
-            for digits in range(1, 16):
-                shorter = with_constant(program, place, float(f"{value:.{digits}g}"))
+            for digits in range(16):
+                shorter = with_constant(program, place, float(f"{value:.{digits}g}") if digits else 0.0)
                 if shorter == program or abs(objective.scores([shorter])[0][0] - error) <= tolerance:
                     program = shorter
                     break

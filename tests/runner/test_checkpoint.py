@@ -332,3 +332,22 @@ def test_a_long_history_and_a_long_logbook_are_stored_compactly_and_exactly(algo
     run(100, checkpoint=tmp_path / "run")
     assert len(json.dumps(body(tmp_path / "run"))) < 100_000
     assert run(150, checkpoint=tmp_path / "run") == run(150)
+
+
+def test_a_run_that_began_under_the_former_defaults_keeps_them(tmp_path):
+    X = np.arange(40.0).reshape(20, 2) ** [1, 0.5] * 100
+
+    def run(generations, checkpoint=None, operators=None, **options):
+        problem = deapx.Regression(X, np.sqrt(X[:, 0]), **options)
+        return deapx.run(
+            problem, "lahc:block=20", operators=operators, generations=generations, seed=1, checkpoint=checkpoint
+        )
+
+    path = shutil.copy(SAMPLES / "own-regression", tmp_path)
+    with pytest.raises(deapx.StorageError, match="safeguard"):
+        run(5, path, safeguard=True)
+    former = {"operators": ["mutate", "point", "swap", "shrink"], "primitives": ["add", "sub", "mul", "div"]}
+    for generations in 5, 9:  # the second call reads what the first wrote, in version 2
+        resumed, unbroken = run(generations, path), run(generations, **former)
+        assert trace(resumed) == trace(unbroken) and resumed.formula == unbroken.formula
+    assert trace(run(12, path, **former)) == trace(run(12, **former))
