@@ -330,7 +330,7 @@ def test_the_frozen_sample_opens_and_extends(tmp_path, performed):
     stored = json.loads((SAMPLE / "runs" / study.setups[0]["key"] / "0.json").read_text())
     assert study.runs.iloc[0][["problem", "method", "test"]].tolist() == ["keijzer6", "fixed", stored["test"]]
     assert "keijzer6" in study.report().read_text(encoding="utf-8")
-    with pytest.raises(deapx.StorageError, match=r'primitives\[3\] was "div" and is now "aq"'):
+    with pytest.raises(deapx.StorageError, match=r'primitives was .*"div".* and is now .*"aq"'):
         compare(["keijzer6"], METHODS, seeds=3, out=tmp_path / "study", **SMALL)
     former = {"keijzer6": "keijzer6:primitives=[add,sub,mul,div],grammar=lahc"}
     compare(former, METHODS, seeds=3, out=tmp_path / "study", **SMALL)

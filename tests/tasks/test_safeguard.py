@@ -14,7 +14,7 @@ from deapx.symbolic.intervals import bounds
 
 from toys import data
 
-FUNCTIONS = {"aq": deapx.aq, "minimum": np.minimum, "maximum": np.maximum}
+FUNCTIONS = {"aq": deapx.aq, "plog": deapx.plog, "minimum": np.minimum, "maximum": np.maximum}
 PLAIN = ["add", "sub", "mul", "div"]
 SMALL = {"algorithm": "generational:population=50", "evaluations": 500, "seed": 1}
 
