@@ -32,7 +32,7 @@ MAX_TREE_SIZE = 100
 class Regression(DataProblem):
     """Find a formula for y in the columns of X.
 
-    By default the search has + − × `aq` `plog`, scaled inputs and trees of up to 100 nodes, and its model is safeguarded.
+    By default the search has + − × `aq` `plog`, scaled inputs and at most 100 nodes, and its model is safeguarded.
     Naming `primitives` gives plain GP on just those, with none of the rest unless you ask for it.
 
     Args:

@@ -22,7 +22,7 @@ from deapx.tasks.scaling import abbreviated, as_searched, spelt_out
 # Errors are in standard deviations of the target.
 EXACT_ERROR, LAW_ERROR, LAW_SIZE = 1e-8, 0.05, 15
 MARGIN_TIMES_ERROR, WIDEST_MARGIN = 0.03, 1.25
-HARMLESS_SIZE = 5
+HARMLESS_SIZE, ABOUT_AS_WELL = 5, 1.25
 CHANCE_A_NODE, CHANCE_A_ROW = 0.85, 1.1  # nats; fits that lost to a constant were seen to gain up to 0.7 and 0.95
 _ROUNDING = 5e-7  # the share by which dropping digits may change the error
 
@@ -53,8 +53,10 @@ class Safeguard:
             before, after = pruner.error.scores([program, short])
             best = short if after > before else program  # one that a short program beats has not fitted noise
             reason = f"{counted(pruner.rows, 'training row')} support no more"
-        elif self._error(program) <= LAW_ERROR and self._is_law(short := max(pruner.path(program), key=pruner.saving)):
-            best, reason = short, "that fits about as well"
+        elif self._error(program) <= LAW_ERROR:
+            short = max(pruner.path(program), key=pruner.saving)
+            if self._is_law(short) and self._error(short) <= ABOUT_AS_WELL * self._error(program):
+                best, reason = short, "that fits about as well"
         if best == program:
             return Choice(fitted, self._error(best), self._is_law(best), [])
         had, keeps = counted(len(program) // WORD, "node"), f"{len(best) // WORD:,}"
@@ -67,9 +69,11 @@ class Safeguard:
         program = self._rounded(self._simplified(spelt_out(language, choice.program)))
         if any(value == 0 for _, value in free_constants(program)):
             program = self._rounded(self._simplified(program))
-        if not choice.is_law and 0 < train.y.std() < math.inf and Formulas([program]).used(language.columns):
-            margin = min(MARGIN_TIMES_ERROR / choice.error, WIDEST_MARGIN)
-            program = with_output_bounded(with_trends_held(program, language, train), language, train, margin)
+        if choice.error > EXACT_ERROR and 0 < train.y.std() < math.inf and Formulas([program]).used(language.columns):
+            program = with_trends_held(program, language, train)
+            if not choice.is_law:
+                margin = min(MARGIN_TIMES_ERROR / choice.error, WIDEST_MARGIN)
+                program = with_output_bounded(program, language, train, margin)
         return Formulas([program], final=True)
 
     def _may_be_chance(self, program: bytes) -> bool:

@@ -28,7 +28,8 @@ def test_the_formula_is_the_model_and_its_error_is_the_fitness(encoding, scaling
     by_hand = eval(result.formula, FUNCTIONS | {f"x{i}": X_test[:, i] for i in range(3)})
     assert np.array_equal(np.broadcast_to(by_hand, 60), result.predict(X_test))
     assert result.test == pytest.approx(np.sqrt(np.mean((by_hand - y_test) ** 2)))
-    assert result.train == pytest.approx(result.best.fitness.values[0])
+    was_pruned = any("The model keeps" in note for note in result.notes)
+    assert was_pruned != (result.train == pytest.approx(result.best.fitness.values[0]))
     assert np.array_equal(pickle.loads(pickle.dumps(result)).predict(X), result.predict(X))
 
 
