@@ -72,7 +72,7 @@ def fit(
         grammar=grammar,
     )
     result = fit_table({"path": table, "target": target, **choices, **reading}, options)
-    model, front_models, notes, run, _ = result.fit
+    model, front_models, notes, run, *_ = result.fit
     interrupted = run.stop_reason == "interrupted"
     print_notes([*notes, *["Interrupted. This is the best so far."] * interrupted])
     try:

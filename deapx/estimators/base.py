@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted, check_random_state, column
 
 from deapx.core.errors import DataError, check_count
 from deapx.data.arrays import as_frame, as_inputs
-from deapx.estimators.options import Fit, FitOptions
+from deapx.estimators.options import FitOptions
+from deapx.estimators.robust import Fit
 from deapx.models.model import SymbolicModel
 from deapx.tasks.tabular import frame_problem
 
@@ -33,13 +34,12 @@ class SymbolicEstimator(FitOptions, BaseEstimator):  # type: ignore[misc]
         problem = frame_problem(
             pd.DataFrame(X), y, sample_weight, target, is_classifier(self), primitives=self._primitives()
         )
-        try:
-            fit = self._search(problem, check_random_state(self.random_state))
-        except KeyboardInterrupt as interrupt:
-            if hasattr(interrupt, "fit"):
-                self._keep(interrupt.fit, y)
-            raise
+        fit = self._search(problem, check_random_state(self.random_state))
         self._keep(fit, y)
+        labels = problem.schema.row_labels
+        self.outliers_ = [] if labels is None else labels[list(fit.outliers)].tolist()
+        if self.stop_reason_ == "interrupted":
+            raise KeyboardInterrupt
         if self.notes_:
             warnings.warn(" ".join(self.notes_), stacklevel=2)
         return self
@@ -48,8 +48,8 @@ class SymbolicEstimator(FitOptions, BaseEstimator):  # type: ignore[misc]
         return np.asarray(column_or_1d(y, warn=True))
 
     def _keep(self, fit: Fit, y: NDArray[Any]) -> None:
-        self.model_, self.front_, self.notes_, result, self.law_ = fit
-        self.constants_ = dict(fit.model.formulas.constants)
+        self.model_, self.front_, self.notes_, result, self.law_, _ = fit
+        self.constants_, self.converged_ = fit.model.constants, fit.model.converged
         self.logbook_, self.evaluations_, self.stop_reason_ = result.logbook, result.evaluations, result.stop_reason
         if fit.model.classes:
             self.classes_ = np.array(fit.model.classes, y.dtype)

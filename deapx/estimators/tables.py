@@ -10,7 +10,8 @@ import pandas as pd
 from deapx.core.display import text_table
 from deapx.core.messages import printable
 from deapx.data.arrays import Rows
-from deapx.estimators.options import Fit, FitOptions
+from deapx.estimators.options import FitOptions
+from deapx.estimators.robust import Fit
 from deapx.tasks.problem import DataProblem
 from deapx.tasks.tabular import table_problem
 
@@ -25,7 +26,7 @@ class TableFit:
 
     def summary(self) -> dict[str, Any]:
         """As plain data."""
-        model, front, notes, _, law = self.fit
+        model, front, notes, _, law, _ = self.fit
         return {
             "formula": model.formula,
             "size": model.size,
@@ -46,7 +47,7 @@ class TableFit:
             rows.append(
                 [name.replace("deapx", "formula"), *(_shown(metric, own[part][metric]) for part, metric in keys)]
             )
-        model, *_, law = self.fit
+        model, law = self.fit.model, self.fit.law
         lines = [] if law is None else ["", f"from the grammar's {printable(law)}"]
         lines += [
             f"    {name} = {value:.5g} ± {error:.2g}" for name, (value, error) in model.formulas.constants.items()
@@ -62,12 +63,7 @@ def _shown(metric: str, value: float) -> str:
 def fit_table(table: dict[str, Any], options: FitOptions) -> TableFit:
     """`table` has the arguments of `table_problem`. Ctrl-C keeps the best so far."""
     problem = table_problem(**table, primitives=options._primitives())
-    try:
-        fit = options._search(problem, np.random.RandomState(table["seed"] % 2**32))
-    except KeyboardInterrupt as interrupt:
-        if not hasattr(interrupt, "fit"):
-            raise
-        fit = interrupt.fit
+    fit = options._search(problem, np.random.RandomState(table["seed"] % 2**32))
     parts = {part: rows for part, rows in (("train", problem.train), ("test", problem.test)) if rows is not None}
     if _has_replicates(problem, fit.model.formulas.used(len(problem.names))):
         fit.notes.append(

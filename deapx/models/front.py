@@ -1,7 +1,8 @@
 """The front of accuracy against size."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import Self
 
 from deapx.core.display import html_table
@@ -14,14 +15,14 @@ class Front(list[SymbolicModel]):
     """Models from the shortest to the longest."""
 
     @classmethod
-    def around(cls, chosen: SymbolicModel, others: Iterable[SymbolicModel]) -> Self:
+    def around(cls, chosen: SymbolicModel, others: Iterable[SymbolicModel], merit: Callable[[SymbolicModel], float] = attrgetter("goodness")) -> Self:
         """The chosen model, and those of other sizes that are more accurate than all that are shorter."""
         front, record = cls(), -math.inf
         models = [chosen, *(model for model in others if model.size != chosen.size)]
-        for model in sorted(models, key=lambda each: (each.size, -each.goodness)):
-            if model is chosen or model.goodness > record + 1e-6:
+        for model in sorted(models, key=lambda each: (each.size, -merit(each))):
+            if model is chosen or merit(model) > record + 1e-6:
                 front.append(model)
-                record = max(record, model.goodness)
+                record = max(record, merit(model))
         return front
 
     def _rows(self) -> list[tuple[str, str, str]]:

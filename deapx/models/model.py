@@ -4,7 +4,7 @@ import dataclasses
 import math
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -27,6 +27,11 @@ class Model:
 
     A problem of your own gives the `formula` as text, and may set `train`. Problems on data give a `SymbolicModel`.
     """
+
+    notes: Sequence[str] = ()
+    """What was done to the best program to make it this model."""
+    converged: bool | None = None
+    """For a law of your own: whether its constants are at a minimum that your start, or several of ours, led to."""
 
     def __init__(self, problem: Any, formula: str, predictor: Predictor | None = None) -> None:
         self.problem, self.formula, self.predictor = problem, formula, predictor
@@ -91,6 +96,11 @@ class SymbolicModel(Model):
     def variables(self) -> list[str]:
         """The inputs that the formulas use."""
         return [self.schema.names[column] for column in self._used()]
+
+    @property
+    def constants(self) -> dict[str, Any]:
+        """For a law of your own: the `value` and standard `error` of each constant that the data determine."""
+        return dict(self.formulas.constants)
 
     @cached_property
     def goodness(self) -> float:
@@ -176,8 +186,8 @@ class SymbolicModel(Model):
         if self.problem is None:
             return self
         formulas = dataclasses.replace(self.formulas, final=True)
-        model = type(self)(formulas, dataclasses.replace(self.schema, source=self.columns))
-        model.train = self.goodness
+        model = type(self)(formulas, dataclasses.replace(self.schema, source=self.columns, row_labels=None))
+        model.train, model.converged = self.goodness, self.converged
         return model
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -30,6 +30,8 @@ class Schema:
     target: str
     classes: list[Label]
     source: "Columns | Floats"
+    row_labels: NDArray[Any] | None = None
+    """What the table's index calls each training row."""
 
     @cached_property
     def columns(self) -> "Columns":

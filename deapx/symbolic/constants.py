@@ -62,6 +62,10 @@ class Template:
             copies[number] = with_constant(copies[number], place, nudged[number])
         return programs + copies
 
+    def write_outputs(self, table: Table, values: list[float], nudged: list[float], outputs: Floats) -> None:
+        """Those of `with_nudges`."""
+        table.write_outputs(self.with_nudges(values, nudged), outputs)
+
 
 class Fitted(NamedTuple):
     """`error` is a weighted sum of squares. An evaluation is one pass over the rows, derivatives included."""
@@ -110,7 +114,8 @@ class ConstantFitter:
         state = np.array([math.inf, _FIRST_DAMPING, 2.0, min(steps, budget), 0])
         settings = owners, self.root_weights, base.basis, base.residuals, float(tolerance), float(target_error)
         for _ in range(budget):
-            self.table.write_outputs(template.with_nudges(*points[marquardt.TRIAL :].tolist()), outputs)
+            trial, nudged = points[marquardt.TRIAL :].tolist()
+            template.write_outputs(self.table, trial, nudged, outputs)
             if not marquardt.step(outputs, *settings, points, normal, state):
                 break
         best, error, evaluations = points[marquardt.BEST].tolist(), state[marquardt.ERROR], state[marquardt.STEPS_TAKEN]

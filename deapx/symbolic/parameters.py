@@ -1,10 +1,11 @@
-"""Numbers for the `c[i]` of a program.
+"""Numbers for the `c[i]` of a program, without starting values.
 
 Least squares finds only the nearest minimum, and from a start of 1 it sees no slope towards a peak at 520 nm or a
-half-life of 700 s. So hundreds of starts on the scales of the data are tried first, which is one batch for the engine.
+half-life of 700 s. So hundreds of guesses on the scales of the data are screened, and the best are followed downhill.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,106 +15,110 @@ from deapx.engine.code import WORD, Op, nodes
 from deapx.engine.stack import Foreign
 from deapx.engine.subtrees import spans
 from deapx.engine.table import Floats, Table
-from deapx.symbolic.constants import ConstantFitter, Template
-from deapx.symbolic.linear import LinearFit
+from deapx.symbolic.constants import ConstantFitter
+from deapx.symbolic.projection import Parameters, Projection, with_line
 
-SCREENED_ROWS, STARTS, ROUNDS, SURVIVORS = 256, 192, 3, 6
-FITTED, STEPS, FLATTEST = 3, 100, 1e-3
-_STEP, _NO_EFFECT = 1e-5, 1e-7
+SCREENED_ROWS = 400
+AGREEMENT = 1e-5  # two errors that differ by less than this share are the same minimum's
 
 
-class Constant(NamedTuple):
-    value: float
+class Effort(NamedTuple):
+    """A round screens `guesses`, and follows some for `steps` each. It takes `hits` on the best minimum to stop."""
+
+    guesses: int
+    followed: int
+    steps: int
+    least_rounds: int
+    most_rounds: int
+    hits: int
+
+
+QUICK, THOROUGH = Effort(64, 1, 20, 1, 3, 2), Effort(400, 6, 60, 4, 24, 5)
+
+
+class Minimum(NamedTuple):
+    """It is `fresh` if its start owed nothing to other minima."""
+
     error: float
-
-
-class Parameters(Template):
-    """A program whose `c[i]` are open. `indices` are the distinct i, in the order in which values are given."""
-
-    def __init__(self, program: bytes) -> None:
-        places = {at: node.value for at, node in enumerate(nodes(program)) if node.opcode == Op.PARAMETER}
-        self.indices = sorted(set(places.values()))
-        slots = [(0, at * WORD, self.indices.index(index)) for at, index in places.items()]
-        super().__init__([program], slots, [1.0] * len(self.indices))
-
-    def batch(self, values: Floats) -> list[bytes]:
-        """A program for each row of values."""
-        [program], (_, places, numbers) = self.sources, np.transpose(self.slots)
-        words = np.tile(np.frombuffer(program, np.float64), (len(values), 1))
-        words[:, places // WORD] = np.nan_to_num(values[:, numbers])
-        return list(words.view(f"V{len(program)}").ravel().tolist())
+    values: Floats
+    fresh: bool
 
 
 class ParameterFitter:
     """The numbers depend on the program and the rows alone, so a fitness can be cached and a run repeated."""
 
     def __init__(self, rows: Rows, scaled: bool, foreign: Sequence[Foreign]) -> None:
-        some = np.linspace(0, len(rows.y) - 1, min(len(rows.y), SCREENED_ROWS)).astype(int)
-        self.table = Table(
-            rows.X[some], rows.y[some], None if rows.weights is None else rows.weights[some], scaled, foreign
-        )
-        self.fitter = ConstantFitter(Table(*rows, scaled, foreign))
-        self.columns = np.column_stack([rows.X[some], rows.y[some]]).T
+        self.scaled, self.fitter = scaled, ConstantFitter(Table(*rows, False, foreign))
+        self.screener, some = self.fitter, rows
+        if len(rows.y) > SCREENED_ROWS:  # at random, since rows at even steps would hide a frequency
+            some = rows.take(np.random.default_rng(0).choice(len(rows.y), SCREENED_ROWS, replace=False).tolist())
+            self.screener = ConstantFitter(Table(*some, False, foreign))
+        self.columns = np.column_stack([some.X, some.y]).T
+        self.exact = 1e-20 * self.screener.offset.error
         indicators = ((rows.X == 0) | (rows.X == 1)).all(axis=0)
         self.has_zero = set(np.flatnonzero(~rows.X.all(axis=0) & ~indicators).tolist())
 
     def fitted(self, program: bytes) -> bytes:
-        """The program with the numbers that give the least squared error."""
-        template = Parameters(program)
-        return template.programs(self._values(template))[0]
+        """The program with the numbers that give the least squared error, after linear scaling if `scaled`."""
+        own = Parameters(program)
+        whole = Parameters(with_line(program, not own.has_scale(), True)) if self.scaled else own
+        values = self.minima(whole, QUICK)[0].values
+        if self.screener is not self.fitter:
+            values = self.descend(whole, values, QUICK.steps).values
+        return own.batch(values[None, : len(own.indices)])[0]
 
-    def constants(self, program: bytes, rows: float) -> dict[str, Constant]:
-        """With standard errors. One that another, the scale or the offset could stand in for is left out."""
-        template = Parameters(program)
-        values = np.array(self._values(template))
-        nudges = _STEP * np.diag(values)
-        above, below = (self._residuals(template.batch(values + step)) for step in (nudges, -nudges))
-        slopes = np.nan_to_num(above - below) / (2 * _STEP)  # for a change of each constant by a share of itself
-        padded = np.hstack([slopes, np.zeros_like(nudges)])  # so that there is a direction for each constant
-        directions, strengths, _ = np.linalg.svd(padded, full_matrices=False)
-        felt = strengths > _NO_EFFECT * np.sqrt(self.fitter.offset.error)
-        [misses] = self._residuals(template.programs(values))
-        variance = misses @ misses / (rows - 2 - felt.sum()) if rows > 2 + felt.sum() else np.inf
-        errors = np.abs(values) * np.sqrt(variance * np.square(directions[:, felt] / strengths[felt]).sum(axis=1))
-        determined = np.flatnonzero(np.square(directions[:, ~felt]).sum(axis=1) < 1e-6)
-        return {f"c[{template.indices[at]}]": Constant(float(values[at]), float(errors[at])) for at in determined}
+    @np.errstate(all="ignore")
+    def descend(self, parameters: Parameters, start: Floats, steps: int) -> Minimum:
+        """The nearest minimum on all rows. The start of a linear constant does not matter."""
+        return _descend(self.fitter, Projection(parameters, self.fitter.table), start, steps, True)
 
-    def _residuals(self, programs: list[bytes]) -> Floats:
-        offset, outputs = self.fitter.offset, self.fitter.table.outputs(programs) * self.fitter.root_weights
-        return np.vstack([LinearFit([*offset.basis, output], offset.residuals).residuals for output in outputs])
+    @np.errstate(all="ignore")
+    def minima(self, parameters: Parameters, effort: Effort, given: Mapping[int, float] | None = None) -> list[Minimum]:
+        """Where each start led on the screened rows, best first. Constants that are `given` always start there."""
+        projection, rng = Projection(parameters, self.screener.table), np.random.default_rng(0)
+        starts = np.array([(given or {}).get(index, math.nan) for index in parameters.indices])
+        ones = np.where(np.isnan(starts), 1.0, starts)
+        found = [_descend(self.screener, projection, ones, effort.steps, True)]
+        if not (guessed := np.isnan(starts) & projection.searched).any():
+            return found * effort.hits
+        for turn in range(1, effort.most_rounds + 1):
+            guesses = self._guesses(parameters, rng, effort.guesses, 1.3 if turn % 2 else 2.5)
+            guesses = np.where(guessed, guesses, ones)
+            found += self._follow(projection, guesses, effort, True)
+            if guessed.sum() > 1:  # one peak or period may be right already, so draw only the others anew
+                found.sort(key=lambda minimum: minimum.error)
+                kept = rng.random(guesses.shape) < 0.6
+                hops = np.where(kept, found[0].values, guesses)[(guessed & ~kept).any(axis=1)]
+                found += self._follow(projection, hops[: effort.guesses // 2], effort, False)
+            found.sort(key=lambda minimum: minimum.error)
+            if turn >= effort.least_rounds and (self.hits(found) >= effort.hits or found[0].error <= self.exact):
+                break
+        return found
 
-    def _values(self, template: Parameters) -> list[float]:
-        rng = np.random.default_rng(0)
-        with np.errstate(all="ignore"):
-            starts = self._starts(template, self._guesses(template, rng), rng)
-        fits = [self.fitter.fit(template, STEPS, start=start, tolerance=1e-10) for start in starts.tolist()]
-        return min(fits, key=lambda fit: fit.error).values
+    def hits(self, minima: list[Minimum]) -> int:
+        """How many independent starts reached the best of them."""
+        limit = minima[0].error * (1 + AGREEMENT) + self.exact
+        return sum(minimum.fresh and minimum.error <= limit for minimum in minima)
 
-    def _starts(self, template: Parameters, guesses: Floats, rng: np.random.Generator) -> Floats:
-        """The best few of some rounds, each of which redraws a part of the numbers of the best so far."""
-        count = guesses.shape[-1]
-        best = np.ones((1, count))
-        for turn, drawn in enumerate(guesses):
-            redrawn = rng.random(drawn.shape) < (0.5 if turn else 0.8)
-            starts = np.vstack([best, np.where(redrawn, drawn, np.resize(best, drawn.shape))])
-            # Rounding leaves the earlier of equally good starts, so a number that does not matter stays 1.
-            errors = self.table.squared_errors(template.batch(starts)).astype(np.float32)
-            starts = starts[np.unique(errors, return_index=True)[1][: 4 * SURVIVORS]]
-            # A curve that rides on a huge offset is mostly rounding: it may fit by chance, but has no slope to follow.
-            outputs = self.table.outputs(template.batch(starts))
-            flat = ~(np.ptp(outputs, axis=1) > FLATTEST * np.abs(outputs[:, 0]))
-            best = starts[np.argsort(flat, kind="stable")[:SURVIVORS]]
-        return best[: min(count, FITTED)]
+    def _follow(self, projection: Projection, guesses: Floats, effort: Effort, fresh: bool) -> list[Minimum]:
+        """Descend from the best guesses, and from some that are worse, since the best tend to share one valley."""
+        if not len(guesses):
+            return []
+        errors = np.square(projection.solve(guesses[:, projection.searched])[1]).sum(axis=1)
+        levels, order = np.unique(np.round(np.log(errors + 1e-300), 3), return_index=True)
+        order = order[np.isfinite(levels)]
+        ranks = [rank for rank in (0, 1, 2, 5, 12, 30)[: effort.followed] if rank < len(order)]
+        return [_descend(self.screener, projection, guess, effort.steps, fresh) for guess in guesses[order[ranks]]]
 
-    def _guesses(self, template: Parameters, rng: np.random.Generator) -> Floats:
+    def _guesses(self, parameters: Parameters, rng: np.random.Generator, count: int, decades: float) -> Floats:
         """Plain numbers, places among the rows, and widths, rates and squares on a column's scale or the target's."""
-        parts, where, indices = nodes(template.sources[0]), spans(template.sources[0]), template.indices
-        shape = ROUNDS, STARTS, len(indices)
+        parts, where, indices = nodes(parameters.program), spans(parameters.program), parameters.indices
+        shape = count, len(indices)
         used = sorted({int(node.value) for node in parts if node.opcode == Op.COLUMN})
         column = rng.choice([*used, *used, *used, -1], shape)
         places = self.columns[column, rng.integers(self.columns.shape[1], size=shape)]
         sizes = np.where(rng.random(shape) < 0.5, np.abs(places), self.columns.std(axis=1)[column])
-        scales = (sizes * 10 ** rng.uniform(-1.3, 1.3, shape)) ** rng.choice([1, 1, 1, -1, -1, -1, 2, -2], shape)
+        scales = (sizes * 10 ** rng.uniform(-decades, decades, shape)) ** rng.choice([1, -1] * 3 + [2, -2], shape)
         plain = 10 ** rng.uniform(-0.5, 0.7, shape)
         guesses = np.choose(rng.integers(4, size=shape), [plain, places, scales, scales])
         guesses *= (signs := np.where(rng.random(shape) < 0.75, 1, -1))
@@ -121,4 +126,17 @@ class ParameterFitter:
         exponents = plain * signs if self.has_zero.isdisjoint(used) else plain
         powers = [parts[where[at + 1][1] // WORD] for at, node in enumerate(parts) if node.opcode == Op.POW]
         guesses = np.where(np.isin(indices, [n.value for n in powers if n.opcode == Op.PARAMETER]), exponents, guesses)
-        return np.where(np.isfinite(guesses) & (guesses != 0), guesses, 1.0)
+        guesses = np.where(np.isfinite(guesses) & (guesses != 0), guesses, 1.0)
+        low, high = parameters.low, parameters.high
+        inside = np.where(np.isfinite(low), low + np.abs(guesses), high - np.abs(guesses))
+        inside = np.where(np.isfinite(high - low), low + (high - low) * rng.random(shape), inside)
+        return np.where((low < guesses) & (guesses < high), guesses, inside)
+
+
+def _descend(fitter: ConstantFitter, projection: Projection, start: Floats, steps: int, fresh: bool) -> Minimum:
+    searched = start[projection.searched].tolist()
+    if searched:
+        searched = fitter.fit(projection, steps, start=searched, tolerance=1e-8).values
+    [values], [misses] = projection.solve(np.array([searched]))
+    error = float(misses @ misses)
+    return Minimum(error if error < math.inf else math.inf, values, fresh)

@@ -1,0 +1,106 @@
+"""Round a search by least squares: leaving gross outliers out, and fitting under another loss."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deapx.core.messages import counted, listed
+from deapx.data.arrays import Rows
+from deapx.engine.table import Floats
+from deapx.models.front import Front
+from deapx.models.model import SymbolicModel
+from deapx.runner.result import Result
+from deapx.symbolic.losses import Loss
+from deapx.tasks.outliers import gross_outliers
+from deapx.tasks.problem import DataProblem
+from deapx.tasks.regression import Regression
+
+SEARCHES = 3
+"""For a loss other than least squares. Outliers take up to as many more."""
+
+
+class Fit(NamedTuple):
+    """The models stand alone, without the rows. `law` is the user's law, or the phenotype of the user's grammar.
+
+    `outliers` are positions among the training rows.
+    """
+
+    model: SymbolicModel
+    front: Front
+    notes: list[str]
+    result: Result
+    law: str | None
+    outliers: tuple[int, ...] = ()
+
+
+Search = Callable[[DataProblem], Fit]
+
+
+def on_rows(problem: DataProblem, rows: Rows) -> Regression:
+    """The regression with other training rows or weights."""
+    X, y, weights = rows
+    other = Regression(X, y, weights=weights, names=problem.names, primitives=problem.primitives, name=problem.name)
+    other.schema, other.notes, other.test = problem.schema, problem.notes, problem.test
+    return other
+
+
+def without_outliers(problem: DataProblem, search: Search) -> Fit:
+    """Clean data are searched once. Otherwise the search is repeated until it finds the rows that it left out."""
+    rows, left_out = problem.train_rows(), np.zeros(len(problem.train.y), bool)
+    first = fit = search(problem)
+    for _ in range(SEARCHES):
+        found = gross_outliers(rows, fit.model.predictor(rows.X))
+        if fit.result.stop_reason == "interrupted" or (found == left_out).all():
+            break
+        if not found.any():  # without them the formula came to explain them, or they now look like a long tail
+            return min(first, fit, key=lambda each: Loss().error(rows, np.nan_to_num(each.model.predictor(rows.X))))
+        fit, left_out = search(on_rows(problem, rows.take(np.flatnonzero(~found).tolist()))), found
+    if not left_out.any():
+        return fit
+    note = (
+        f"Left out {counted(int(left_out.sum()), 'gross outlier')}, which the formula misses by far more than any "
+        f"other row: {_named_rows(problem, left_out)}. With `loss` set to squared, every row counts."
+    )
+    return fit._replace(notes=[*fit.notes, note], outliers=tuple(np.flatnonzero(left_out).tolist()))
+
+
+def _named_rows(problem: DataProblem, chosen: NDArray[np.bool_]) -> str:
+    positions, labels = np.flatnonzero(chosen), problem.schema.row_labels
+    own = (positions if labels is None else labels[positions]).tolist()
+    if not all(isinstance(label, int) for label in own):
+        return f"row{'s' * (len(own) > 1)} {listed(list(map(repr, own)), 30)}"
+    numbers, indices = (listed([str(label + first) for label in sorted(own)], 30) for first in (1, 0))
+    return f"data row{'s' * (len(own) > 1)} {numbers} (index {indices})"
+
+
+def under_loss(problem: DataProblem, loss: Loss, search: Search, parsimony: float) -> Fit:
+    """Each search weighs the rows by the last one's misses. The formulas' constants then minimise the loss itself."""
+    from deapx.tasks.refitting import Refitter
+
+    rows = loss.prepare(problem.train_rows())
+    fit = search(on_rows(problem, rows))
+    if loss.is_least_squares:
+        return fit
+    refitter = Refitter(rows, loss, fit.model.formulas.foreign)
+
+    def refitted(model: SymbolicModel) -> SymbolicModel:
+        formulas = dataclasses.replace(model.formulas, outputs=[refitter.refitted(model.formulas.outputs[0])])
+        return SymbolicModel(formulas, problem.schema, problem).standalone()
+
+    def cost(model: SymbolicModel) -> float:
+        return refitter.cost(model.formulas.outputs[0], parsimony)
+
+    fits = [fit._replace(model=refitted(fit.model))]
+    while len(fits) < SEARCHES and fit.result.stop_reason not in ("interrupted", "exact"):
+        weights: Floats = loss.weights(rows, fits[-1].model.predictor(rows.X))
+        if not math.isfinite(weights.sum()):
+            break
+        fit = search(on_rows(problem, rows._replace(weights=weights / weights.max())))
+        fits.append(fit._replace(model=refitted(fit.model)))
+    best = min(fits, key=lambda each: cost(each.model))
+    others = [refitted(model) for model in best.front if model.size != best.model.size]
+    return best._replace(front=Front.around(best.model, others, lambda model: -refitter.error(model)), result=fit.result)
