@@ -103,7 +103,9 @@ class FitOptions:
         size: dict[str, Any] = {"max_size": self.max_size, "parsimony": self.parsimony}
         terms = Terms(**size, seed=seed, units=self.units, target_unit=self.target_unit)
         plugins, unlimited = plugin_list(self.plugins), self.evaluations is None and self.seconds is None
-        evaluations = None if self.evaluations is None else max(check_count("evaluations", self.evaluations) // share, 1)
+        evaluations = (
+            None if self.evaluations is None else max(check_count("evaluations", self.evaluations) // share, 1)
+        )
         seconds = None if self.seconds is None else check_number("seconds", self.seconds, 0) / share
         algorithm = BLIND_ALGORITHM
         if isinstance(encoding, Terms) and not has_law:  # it is guided by the data, and knows when to stop
@@ -120,7 +122,9 @@ class FitOptions:
                 problem.scoring = terms
         method = {"encoding": encoding, "controller": self.controller, "plugins": plugins, "initial": self.initial}
         try:
-            result = run(problem, self.algorithm or algorithm, evaluations=evaluations, seconds=seconds, seed=seed, **method)
+            result = run(
+                problem, self.algorithm or algorithm, evaluations=evaluations, seconds=seconds, seed=seed, **method
+            )
         except KeyboardInterrupt as interrupt:
             if not hasattr(interrupt, "result"):
                 raise

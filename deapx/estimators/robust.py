@@ -103,4 +103,6 @@ def under_loss(problem: DataProblem, loss: Loss, search: Search, parsimony: floa
         fits.append(fit._replace(model=refitted(fit.model)))
     best = min(fits, key=lambda each: cost(each.model))
     others = [refitted(model) for model in best.front if model.size != best.model.size]
-    return best._replace(front=Front.around(best.model, others, lambda model: -refitter.error(model)), result=fit.result)
+    return best._replace(
+        front=Front.around(best.model, others, lambda model: -refitter.error(model)), result=fit.result
+    )

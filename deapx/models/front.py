@@ -15,7 +15,12 @@ class Front(list[SymbolicModel]):
     """Models from the shortest to the longest."""
 
     @classmethod
-    def around(cls, chosen: SymbolicModel, others: Iterable[SymbolicModel], merit: Callable[[SymbolicModel], float] = attrgetter("goodness")) -> Self:
+    def around(
+        cls,
+        chosen: SymbolicModel,
+        others: Iterable[SymbolicModel],
+        merit: Callable[[SymbolicModel], float] = attrgetter("goodness"),
+    ) -> Self:
         """The chosen model, and those of other sizes that are more accurate than all that are shorter."""
         front, record = cls(), -math.inf
         models = [chosen, *(model for model in others if model.size != chosen.size)]

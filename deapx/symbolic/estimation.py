@@ -143,7 +143,9 @@ class LawFitter:
         units = np.where(start == 0, 1, np.abs(start))
 
         def misses(shares: Floats) -> Floats:
-            return np.asarray(np.nan_to_num((self.predictions(parameters, shares * units) - self.rows.y) * roots, nan=1e100))
+            return np.asarray(
+                np.nan_to_num((self.predictions(parameters, shares * units) - self.rows.y) * roots, nan=1e100)
+            )
 
         def slopes(shares: Floats) -> Floats:
             return np.asarray(jacobian(parameters, shares * units, self.rows.X, self.foreign) * roots[:, None] * units)
@@ -151,7 +153,15 @@ class LawFitter:
         bounds = parameters.low / units, parameters.high / units
         try:
             found = optimize.least_squares(
-                misses, start / units, slopes, bounds, ftol=1e-14, xtol=1e-15, gtol=None, x_scale="jac", max_nfev=_MOST_STEPS
+                misses,
+                start / units,
+                slopes,
+                bounds,
+                ftol=1e-14,
+                xtol=1e-15,
+                gtol=None,
+                x_scale="jac",
+                max_nfev=_MOST_STEPS,
             )
         except (ValueError, np.linalg.LinAlgError):  # the squares of the misses or of their slopes overflow
             return self.estimate(parameters, start, settled=False)

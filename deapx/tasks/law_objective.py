@@ -83,7 +83,7 @@ class LawObjective(Objective):
         return penalised(self.fitter, estimate.error * risk, program, len(estimate.values), self.options.parsimony)
 
     def has_pole(self, program: bytes) -> bool:
-        """Whether a divisor changes its sign among the rows. That proves a pole, where intervals could only fear one."""
+        """Whether a divisor changes sign among the rows. That proves a pole, which intervals could only suspect."""
         parts, where, divisors = nodes(program), spans(program), []
         for at in (at for at, node in enumerate(parts) if node.opcode in (Op.TRUEDIV, Op.PDIV, Op.POW)):
             second = where[at + 1][1] // WORD
@@ -191,7 +191,11 @@ def _signs_tidied(program: bytes) -> bytes:
 
     def apply(opcode: int, *parts: bytes) -> bytes:
         if opcode in (Op.NEG, Op.ADD, Op.SUB) and (positive := negated(parts[-1])):
-            return positive if opcode == Op.NEG else (algebra.SUB if opcode == Op.ADD else algebra.ADD) + parts[0] + positive
+            return (
+                positive
+                if opcode == Op.NEG
+                else (algebra.SUB if opcode == Op.ADD else algebra.ADD) + parts[0] + positive
+            )
         return symbol(opcode, len(parts)) + b"".join(parts)
 
     def leaf(node: Node) -> bytes:

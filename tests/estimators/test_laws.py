@@ -3,7 +3,6 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.optimize import curve_fit
 
 import deapx
 
@@ -67,16 +66,6 @@ def test_a_grammars_ties_and_numbers_are_kept_even_where_they_are_wrong(rule, sh
     X = pd.DataFrame(np.random.default_rng(0).uniform(1, 4, (80, 2)), columns=["a", "b"])
     y = X.a * X.b**2 if "b" in rule else 10 * X.a / (2 + X.a)
     assert re.search(shape, deapx.SymbolicRegressor(grammar=f"<e> ::= {rule}", evaluations=3).fit(X, y).formula_)
-
-
-def test_constants_and_their_errors_are_those_of_curve_fit():
-    y = viability(DOSES) + np.random.default_rng(1).normal(0, 1.5, len(DOSES))
-    grammar = "<e> ::= c[0] + c[1]/(1 + (x0/c[2])**c[3])"
-    found = deapx.SymbolicRegressor(grammar=grammar, evaluations=3).fit(DOSES[:, None], y).constants_
-    values, covariance = curve_fit(lambda x, a, b, c, n: a + b / (1 + (1e8 * x / c) ** n), DOSES, y, [5, 95, 8, 1])
-    expected = np.column_stack([values, np.sqrt(covariance.diagonal())])[2:] * [[1e-8], [1]]
-    assert list(found) == ["c[2]", "c[3]"]
-    np.testing.assert_allclose(list(found.values()), expected, rtol=1e-3)
 
 
 def test_a_long_law_is_fitted_to_few_noisy_rows():

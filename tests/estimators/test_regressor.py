@@ -129,7 +129,9 @@ def test_bad_data_is_named():
     ("options", "message"),
     [
         ({"primitives": ["sine"]}, "Did you mean 'sin'"),
-        ({"primitives": [np.sin]}, "built-in names"),
+        ({"primitives": "sin"}, "must be a list"),
+        ({"loss": "hubert"}, "Did you mean 'huber'"),
+        ({"bounds": {"c[0]": (0, 1)}}, "for a law of your own"),
         ({"max_size": 0}, "max_size"),
         ({"parsimony": -1}, "parsimony"),
         ({"algorithm": "lach"}, "lahc"),

@@ -7,8 +7,9 @@ from scipy.optimize import least_squares
 import deapx
 from deapx.engine.table import Table
 from deapx.symbolic.constants import ConstantFitter, Template, free_constants
+from deapx.symbolic.derivatives import jacobian
 from deapx.symbolic.linear import LinearFit
-from deapx.symbolic.parameters import Parameters
+from deapx.symbolic.projection import Parameters
 
 RNG = np.random.default_rng(0)
 X, NOISE, WEIGHTS = RNG.uniform(0.5, 3, (203, 2)), RNG.normal(0, 0.05, 203), RNG.uniform(0.1, 3, 203)
@@ -65,6 +66,31 @@ def test_a_trees_own_constants_reach_an_exact_law_within_a_budget():
 def test_constants_that_cannot_help_stay(text):
     fit = ConstantFitter(Table(X, NOISE, scaled=True)).fit(Template.of_constants([parse(text)]))
     assert (fit.programs, fit.evaluations) == ([parse(text)], 1)
+
+
+@pytest.mark.parametrize(
+    "law",
+    ["c[0]*exp(-x0/c[1])", "tanh(c[0]*x0)**c[1] - sqrt(c[1] + x1)", "bend(c[0]*x0) * aq(log(c[1]), sin(c[0]*x1))"],
+)
+def test_derivatives_are_those_of_a_complex_step(law):
+    values = np.array([0.7, 1.9])
+    expected = [eval(law, NAMES, {"c": values + 1e-20j * step}).imag * 1e20 for step in np.eye(2)]
+    found = jacobian(Parameters(parse(law)), values, X, LANGUAGE.foreign)
+    np.testing.assert_allclose(found.T, expected, rtol=1e-7, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("law", "linear", "has_scale"),
+    [
+        ("c[0] + c[1]*exp(c[2]*x0)", [0, 1], True),
+        ("(x0 + c[0]*x1) * c[1]", [1], True),
+        ("c[0]*x0/(c[0] + x1) + c[1]", [1], False),
+        ("x0 - c[0]*c[0]", [], False),
+    ],
+)
+def test_linear_constants_are_told_from_the_rest(law, linear, has_scale):
+    parameters = Parameters(parse(law))
+    assert (np.flatnonzero(parameters.linear).tolist(), parameters.has_scale()) == (linear, has_scale)
 
 
 @pytest.mark.parametrize("rows", [5, 16, 203])

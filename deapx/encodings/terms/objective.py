@@ -1,6 +1,5 @@
 """The penalised loss as the objective of any encoding, and the way from its programs to a model's formulas."""
 
-import dataclasses
 import math
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
@@ -131,10 +130,7 @@ class TermsObjective(Objective):
             terms = self._rounded(terms, 0.5)
             return class_formulas(sample, terms if self.literal else algebra.split(terms))
         terms = self._rounded(terms, 0.1) if self.literal else terms
-        formulas = Formulas([regression_formula(loss, sample, terms, final, self.literal)], final=True)
-        if terms and isinstance(program, bytes) and has_parameters(program):
-            return dataclasses.replace(formulas, constants=self._parameters.constants(program, self.sample.seen))
-        return formulas
+        return Formulas([regression_formula(loss, sample, terms, final, self.literal)], final=True)
 
     def _rounded(self, terms: Programs, allowance: float) -> Programs:
         limit = self.loss.cost(terms) + allowance
