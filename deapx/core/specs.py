@@ -7,7 +7,7 @@ from deapx.core.errors import OptionError
 
 MAX_SPEC = 100_000
 BINARY_SUFFIXES = ("gz", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet")
-TABLE_SUFFIXES = ("csv", "tsv", "txt", "dat", "data", *BINARY_SUFFIXES)
+TABLE_SUFFIXES = ("csv", "tsv", "txt", "dat", "data", "arff", "mpt", *BINARY_SUFFIXES)
 
 # A file's path may hold colons of its own, so it runs up to its suffix.
 _NAME = re.compile(rf"(.+?\.py:\w+|[^=]+?\.(?:{'|'.join(TABLE_SUFFIXES)})|[^:]*)\s*(?::(.*)|$)", re.DOTALL | re.I)

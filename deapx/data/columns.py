@@ -138,7 +138,7 @@ class Columns:
         sources = self._match(names)
         found = [(sources[feature.column], feature) for feature in self.features if feature.column in sources]
         conversion.unneeded = set(names) - set(sources.values())
-        conversion.numbers = {name for name, feature in found if isinstance(feature, Number)}
+        conversion.numbers = {name for name, feature in found if type(feature) is Number}
         conversion.words = {name for name, feature in found if isinstance(feature, Category)}
         conversion.text = {*conversion.text, *(n for n, f in found if isinstance(f, Category) and f.verbatim)}
         conversion.missing = sorted({*conversion.missing, *self.reading["missing"]})

@@ -17,6 +17,8 @@ from deapx.core.messages import counted, named, quoted
 from deapx.data import cells
 from deapx.data.cells import MARKS, MISSING, MISSING_NUMBER, Cells, Numerals, Stray
 
+_FLAGGED = r"^(:|[-0-9.,]+) [bcdefnprsuz]{1,3}$"  # as by Eurostat, whose mark for no value is the colon
+
 
 def missing_numbers(marks: Collection[str]) -> list[float]:
     """The marks of missing cells that are numbers. They count by value, so -999 finds -999.00 too."""
@@ -46,7 +48,7 @@ class Conversion:
 
     def convert(self, columns: Mapping[str, Cells]) -> dict[str, Any]:
         """Each column as numbers, Booleans or text."""
-        columns = {name: self._marked(column) for name, column in columns.items()}
+        columns = {name: self._marked(name, column) for name, column in columns.items()}
         found = {name: cells.numerals(column) for name, column in columns.items() if not self._is_text(name)}
         self.marks = {min(n.marks) for n in found.values() if isinstance(n, Numerals) and len(n.marks) == 1}
         typed, gaps = {}, []
@@ -70,7 +72,10 @@ class Conversion:
     def _is_text(self, name: str) -> bool:
         return name in self.text or name in self.words
 
-    def _marked(self, column: Cells) -> Cells:
+    def _marked(self, name: str, column: Cells) -> Cells:
+        if ":" in self.missing and not self._is_text(name) and cells.first(column, _FLAGGED) is not None:
+            self._done["Left out the flags after the numbers in {}, such as p for provisional."].append(name)
+            column = pc.replace_substring_regex(column, _FLAGGED, r"\1")
         return cells.without(column, self.missing).fill_null("") if self.missing else column
 
     def _words(self, name: str, column: Cells) -> Any:

@@ -1,11 +1,9 @@
-"""How one column of a table becomes inputs of a model: a number as it is, or a category as indicators."""
+"""How one column of a table becomes inputs of a model: a number as it is, a date as days, a category as indicators."""
 
+import contextlib
 import re
-import unicodedata
-from collections import defaultdict
 from dataclasses import dataclass
 from decimal import Decimal
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -17,6 +15,7 @@ from deapx.core.errors import DataError
 from deapx.core.messages import counted, named, quoted
 from deapx.data import cells
 from deapx.data.conversion import Conversion
+from deapx.data.plain import as_days, as_word, level_of
 
 MAX_LEVELS = 30
 
@@ -24,12 +23,12 @@ _IDENTIFIER = re.compile(
     r"(?i:id|index|idx|#|n[or]\.?|unnamed: 0|(row|serial|s\.?)[ _]?(id|n[or]\.?|number|names)|row|.+[ _.]id|id[ _.].+)"
     r"|.*[a-z](Id|ID)"
 )
-_DATE = re.compile(
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
-    r"|\d\d?\.?[- ][^\W\d]{3,9}\.?[- ]\d{2,4}|[^\W\d]{3,9}\.? \d\d?, \d{4})([ T]\d.*)?"
+DATE_FORMS = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y"),
+    *("%b %d, %Y", "%B %d, %Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d/%m/%y", "%m/%d/%y"),
 )
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
-_TIMES = {"datetime64", "datetime", "date", "timedelta64", "timedelta", "time", "period"}
+_TIMES = {"timedelta64", "timedelta", "time"}
 
 
 @dataclass(frozen=True)
@@ -44,12 +43,30 @@ class Number:
         return [self.column]
 
     def encode(self, values: pd.Series, notes: list[str]) -> NDArray[np.float64]:
-        numbers = _numbers(self.column, values, notes, required=True)
-        assert numbers is not None
+        numbers = self.numbers(values, notes)
         if (absent := np.isnan(numbers)).any():
             count = counted(int(absent.sum()), "missing cell")
             notes.append(f"Filled {count} of {self.column!r} with the training median, {self.fill:g}.")
         return np.where(absent, self.fill, numbers)[:, None]
+
+    def numbers(self, values: pd.Series, notes: list[str]) -> NDArray[np.float64]:
+        """With NaN where missing."""
+        return np.asarray(_numbers(self.column, values, notes, required=True))
+
+
+@dataclass(frozen=True)
+class Date(Number):
+    """Days since `origin`, which is itself in days since 1970. `form` is for dates that are not in ISO 8601."""
+
+    origin: int
+    form: str
+
+    def numbers(self, values: pd.Series, notes: list[str]) -> NDArray[np.float64]:
+        codes, words = _words(self.column, values, False)
+        try:
+            return np.asarray(np.array([*(as_days(word, self.form) for word in words), np.nan])[codes] - self.origin)
+        except ValueError as error:
+            raise DataError(f"Column {self.column!r} holds dates, but {error}.") from None
 
 
 @dataclass(frozen=True)
@@ -67,16 +84,13 @@ class Category:
 
     def encode(self, values: pd.Series, notes: list[str]) -> NDArray[np.float64]:
         codes, words = _words(self.column, values, self.verbatim)
-        loose = defaultdict(list)
-        for position, level in enumerate(self.levels):
-            loose[_loosely(level)].append(position)
-        matches = [[self.levels.index(word)] if word in self.levels else loose[_loosely(word)] for word in words]
+        matches = [level_of(word, self.levels) for word in words]
         outcome = f"count as {quoted(self.levels[0])}" if self.paired else "get 0 in every indicator"
-        if unseen := [word for word, match in zip(words, matches, strict=True) if len(match) != 1]:
+        if unseen := [word for word, match in zip(words, matches, strict=True) if match < 0]:
             notes.append(f"{self.column!r} has values that training did not: {named(unseen)}. They {outcome}.")
         if absent := np.count_nonzero(codes < 0):
             notes.append(f"{self.column!r} has {counted(int(absent), 'missing cell')}. Such cells {outcome}.")
-        levels = np.array([match[0] if len(match) == 1 else -1 for match in matches] + [-1])[codes]
+        levels = np.array([*matches, -1])[codes]
         indicators: NDArray[np.float64] = (levels[:, None] == np.arange(self.paired, len(self.levels))).astype(float)
         return indicators
 
@@ -87,19 +101,20 @@ def learn(name: str, values: pd.Series, alone: bool, notes: list[str]) -> Number
         return "no values"
     verbatim = isinstance(values.dtype, pd.CategoricalDtype)
     if pd.api.types.infer_dtype(values) in _TIMES:
-        return "dates or times"
+        return "times of day or durations"
+    if not verbatim and (date := as_date(name, values)) is not None:
+        if isinstance(date, Date):
+            notes.append(f"Read {name!r} as days since {np.datetime64(date.origin, 'D')}.")
+        return date
     if not verbatim and (numbers := _numbers(name, values, notes, required=False)) is not None:
         known = numbers[~np.isnan(numbers)]
         if not len(known):
             return "no values"
         if not alone and _IDENTIFIER.fullmatch(name) and (known % 1 == 0).all() and len(set(known)) == len(numbers):
             return "identifiers"
-        middle = np.partition(known, ranks := [(len(known) - 1) // 2, len(known) // 2])[ranks]
-        return Number(name, float(middle[0] / 2 + middle[1] / 2))  # halved first, so that the sum cannot overflow
+        return Number(name, float(2 * np.median(known / 2)))  # halved first, so that a sum cannot overflow
     codes, words = _words(name, values, verbatim)
     levels, gaps = tuple(sorted(words)), bool((codes < 0).any())
-    if not verbatim and all(_DATE.fullmatch(level) for level in levels[:100]):
-        return "dates or times"
     if len(levels) > MAX_LEVELS:
         return f"more than {MAX_LEVELS} different texts"
     if len(levels) == len(values) > 2 and not verbatim:
@@ -107,6 +122,28 @@ def learn(name: str, values: pd.Series, alone: bool, notes: list[str]) -> Number
     if len(levels) + gaps < 2:
         return "the same text in every row"
     return Category(name, levels, len(levels) == 2 and not gaps, verbatim)
+
+
+def as_date(name: str, values: pd.Series) -> Date | str | None:
+    """None if the column is not all dates, and why it is left out if they can be read in two ways."""
+    if values.dtype.kind not in "OM" or not (first := _words(name, values.dropna()[:20], False)[1]):
+        return None
+    if not re.search("[0-9][-/., ]|^[0-9]{8}T", first[0]):  # eight digits would be a date too
+        return None
+    readings: dict[str, NDArray[np.float64]] = {}
+    for form in DATE_FORMS:
+        with contextlib.suppress(ValueError):  # which a DataError is too
+            as_days(first[0], form)
+            readings[form] = Date(name, 0.0, 0, form).numbers(values, [])
+            if form.startswith("%Y"):
+                break
+    if not readings:
+        return None
+    (form, days), *others = readings.items()
+    if not all(np.array_equal(days, other, equal_nan=True) for _, other in others):
+        return "dates in which the day or the month could come first. Write them as 2024-12-31"
+    origin = int(np.nanmin(days) // 1)
+    return Date(name, float(np.nanmedian(days)) - origin, origin, form)
 
 
 def _numbers(name: str, values: pd.Series, notes: list[str], required: bool) -> NDArray[np.float64] | None:
@@ -154,16 +191,5 @@ def _words(name: str, values: pd.Series, verbatim: bool) -> tuple[NDArray[np.int
         raise DataError(f"Column {name!r} holds lists or the like. Each cell must be one number or text.") from None
     absent = {""} if verbatim else cells.MISSING
     words: dict[str, int] = {}
-    places = [-1 if word in absent else words.setdefault(word, len(words)) for word in map(_word, distinct)]
+    places = [-1 if word in absent else words.setdefault(word, len(words)) for word in map(as_word, distinct)]
     return np.array([*places, -1])[codes], list(words)
-
-
-def _word(value: Any) -> str:
-    if isinstance(value, Real) and not isinstance(value, int | np.integer) and float(value).is_integer():
-        value = int(float(value))  # one missing cell turns a column of codes into floats
-    return unicodedata.normalize("NFC", str(value).strip())
-
-
-def _loosely(word: str) -> str | float:
-    """What stays of a level when another program reads it: 007 comes back as 7, and true as True."""
-    return float(word) if re.fullmatch(r"[-+]?[0-9]{1,15}(\.[0-9]*)?", word) else word.casefold()

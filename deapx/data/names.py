@@ -1,12 +1,12 @@
 """Columns' names: made distinct, and found again despite stray spaces and letter case."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from deapx.core.errors import DataError
 from deapx.core.messages import closest, named
+from deapx.data.plain import loose_name
 
 
 def positional(count: int) -> list[str]:
@@ -37,13 +37,13 @@ class Finder:
         self._loose: dict[str, list[int]] = defaultdict(list)
         for position, name in enumerate(names):
             self._exact[name] = position
-            self._loose[_loosely(name)].append(position)
+            self._loose[loose_name(name)].append(position)
 
     def find(self, name: str) -> int | None:
         """The position of the name."""
         if name in self._exact:
             return self._exact[name]
-        matches = self._loose.get(_loosely(name), [])
+        matches = self._loose.get(loose_name(name), [])
         return matches[0] if len(matches) == 1 else None
 
 
@@ -56,10 +56,6 @@ def find_columns(option: str, wanted: Iterable[str], names: Sequence[str]) -> li
             raise DataError(f"`{option}` names {name!r}, which is not a column. {nearest(name, names)}")
         found += [names[position] for position in positions if position is not None]
     return found
-
-
-def _loosely(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).casefold().replace("_", " ").split())
 
 
 def nearest(name: str, names: Sequence[str]) -> str:

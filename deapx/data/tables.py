@@ -15,10 +15,10 @@ from deapx.data import cells
 from deapx.data.columns import Columns
 from deapx.data.conversion import Conversion
 from deapx.data.names import distinct, find_columns, positional
-from deapx.data.reading import grid
+from deapx.data.reading import grid, typed
 from deapx.data.reading.delimited import decode, from_text
 from deapx.data.reading.layout import Body, find_body
-from deapx.data.reading.parquet import from_parquet
+from deapx.data.reading.preamble import likely_header, without_preamble
 from deapx.data.reading.workbook import from_workbook
 from deapx.data.units import stated_unit
 from deapx.persistence.files import user_path
@@ -40,7 +40,7 @@ def read_table(
     sheet: str | None = None,
     like: Columns | None = None,
 ) -> pd.DataFrame:
-    """Read delimited text, a white-space table, a workbook (xlsx, xls, xlsb, ods) or Parquet, told apart by content.
+    """Read delimited text, a white-space table, a workbook (xlsx, xls, xlsb, ods), ARFF or Parquet.
 
     `frame.attrs["notes"]` lists, as sentences, whatever was left out or read in a particular way. Where the file can
     be read in two ways, a `DataError` names the place and the option that settles it.
@@ -66,13 +66,12 @@ def read_table(
     footer = None if footer is None else check_count("footer", footer, 0)
     notes: list[str] = []
     try:
-        data = _load(user_path(path))
-        if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
+        content = _content(_load(user_path(path)), encoding, sheet, notes)
+        if isinstance(content, pd.DataFrame):
             marks = _texts(missing) + (like.reading["missing"] if like else [])
-            frame = from_parquet(data, marks, _texts(text), notes)
+            frame = typed.with_options(content, marks, _texts(text), notes)
         else:
-            source = _grid(data, separator, encoding, sheet, notes)
-            body = find_body(source, header, footer, notes)
+            source, body = _body(content, separator, header, footer, notes)
             frame = _frame(body, source.separator, decimal, _texts(missing), _texts(text), like, notes)
             frame.attrs["sheets"] = source.sheets
     except DataError as error:
@@ -101,10 +100,31 @@ def _load(path: Path) -> bytes:
     return data
 
 
-def _grid(data: bytes, separator: str | None, encoding: str | None, sheet: str | None, notes: list[str]) -> grid.Grid:
+def _content(data: bytes, encoding: str | None, sheet: str | None, notes: list[str]) -> pd.DataFrame | grid.Grid | str:
+    if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
+        return typed.from_parquet(data, notes)
     if data.startswith(_WORKBOOKS):
         return from_workbook(data, sheet, notes)
-    return from_text(decode(data, encoding, notes), separator, notes)
+    text = decode(data, encoding, notes)
+    return typed.from_arff(text) if typed.is_arff(text) else text
+
+
+def _body(
+    content: grid.Grid | str, separator: str | None, header: int | None, footer: int | None, notes: list[str]
+) -> tuple[grid.Grid, Body]:
+    """Text that makes no table as a whole may do so below a preamble."""
+    said: list[str] = []
+    try:
+        source = from_text(content, separator, header, said) if isinstance(content, str) else content
+        body = find_body(source, header, footer, said)
+    except grid.RaggedError:
+        if header or not isinstance(content, str) or (line := likely_header(content)) is None:
+            raise
+        if header == 0:
+            return _body(without_preamble(content, line + 1, notes), separator, 0, footer, notes)
+        return _body(content, separator, line, footer, notes)
+    notes += said
+    return source, body
 
 
 def _named_columns(body: Body, like: Columns | None, notes: list[str]) -> dict[str, int]:

@@ -14,7 +14,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType, ValidationError, convert
 from deapx.core.errors import StorageError
 from deapx.core.messages import printable
 from deapx.data.columns import Columns, Reading
-from deapx.data.features import MAX_LEVELS, Category, Number
+from deapx.data.features import DATE_FORMS, MAX_LEVELS, Category, Date, Number
 from deapx.engine.code import Node, Op, constant, nodes, symbol
 from deapx.engine.primitives import BY_OPCODE
 from deapx.models.formulas import Formulas
@@ -37,10 +37,12 @@ _Formula = list[str | _Finite | _Column]
 
 
 class _Feature(Struct, forbid_unknown_fields=True):
-    """A number has `fill`, and a category the rest."""
+    """A number has `fill`, a date `origin` and `form` too, and a category the rest."""
 
     column: str
     fill: _Finite = math.nan
+    origin: Annotated[int, Meta(ge=-(10**7), le=10**7)] = 0
+    form: str = ""
     levels: Annotated[tuple[str, ...], Meta(min_length=1, max_length=MAX_LEVELS)] = ()
     paired: bool | UnsetType = UNSET
     verbatim: bool | UnsetType = UNSET
@@ -159,7 +161,9 @@ def _from_columns(stored: _Columns) -> Columns:
 def _from_feature(stored: _Feature) -> Number | Category:
     if not stored.levels:
         _require("a column, which has neither `fill` nor `levels`", math.isfinite(stored.fill))
-        return Number(stored.column, stored.fill)
+        _require("the form of a date", stored.form in ("", *DATE_FORMS))
+        plain = stored.column, stored.fill
+        return Date(*plain, stored.origin, stored.form) if stored.form else Number(*plain)
     _require("a column's levels", _all_differ(stored.levels) and (len(stored.levels) == 2 or not stored.paired))
     _require("a column, which lacks `paired` or `verbatim`", UNSET not in (stored.paired, stored.verbatim))
     return Category(stored.column, stored.levels, bool(stored.paired), bool(stored.verbatim))

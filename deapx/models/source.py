@@ -6,8 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from deapx.data.cells import MISSING, MISSING_NUMBER
 from deapx.data.columns import Columns
-from deapx.data.features import Number
+from deapx.data.features import Date, Number
+from deapx.data.plain import as_days, as_word, level_of, loose_name
 from deapx.engine.code import nodes
 from deapx.engine.primitives import BY_OPCODE
 from deapx.models.formulas import Formulas
@@ -17,27 +19,59 @@ from deapx.models.rules import RULES, softmax, winners
 from deapx.models.schema import Schema
 from deapx.symbolic.export import infix
 
-_TAKEN = ("np", "X", "column", "indicator", "zeros", "float", "str", "len", "next", "iter", "hasattr", "nand", "nor")
-_MODULE = '''from typing import Any
+_TAKEN = ("np", "X", "column", "numbers", "days", "indicator", "zeros", "len", "next", "iter", "hasattr", "nand", "nor")
+_MODULE = '''import contextlib
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 from numpy import inf, nan
 
-
-def column(X, name, position):
-    if not hasattr(X, "keys"):
-        return np.asarray(X)[:, position]
-    tidied = {{" ".join(str(key).split()): key for key in X.keys()}}
-    return np.atleast_1d(X[name if name in X.keys() else tidied[name]])
-
-
-def indicator(cells, level):
-    return 1.0*np.isin(np.char.strip(cells.astype(str)), [level, level + ".0"])
+MISSING = {missing}
+NO_NUMBER = MISSING + {no_number}
 
 
 def {name}(X):
     """X is a DataFrame, a dict of columns, or an array with the columns that the model was trained on."""
 {body}
+
+
+def column(X, name, positions):
+    """`positions` has the column's place for each width that a table without names may have."""
+    if not hasattr(X, "keys"):
+        return np.asarray(X)[:, positions[np.shape(X)[1]]]
+    keys = list(X.keys())
+    if keys == list(range(len(keys))):
+        return X[positions[len(keys)]]
+    [key] = [name] if name in keys else [key for key in keys if loose_name(str(key)) == loose_name(name)] or [name]
+    return X[key]
+
+
+def words(cells):
+    return [as_word(cell) for cell in np.atleast_1d(cells if hasattr(cells, "dtype") else np.array(cells, object))]
+
+
+def numbers(cells, fill):
+    if np.asarray(cells).dtype.kind not in "fiub":
+        truths = {{"true": 1, "false": 0}}
+        cells = [nan if word in NO_NUMBER else float(truths.get(word.lower(), word)) for word in words(cells)]
+    if np.isinf(values := np.atleast_1d(cells).astype(float)).any():
+        raise ValueError("An input is infinite.")
+    return np.where(np.isnan(values), fill, values)
+
+
+def days(cells, fill, origin, form):
+    return np.array([fill if word in MISSING else as_days(word, form) - origin for word in words(cells)])
+
+
+def indicator(cells, level, levels, verbatim):
+    distinct, places = np.unique(words(cells), return_inverse=True)
+    found = [level_of(str(word), levels, [""] if verbatim else MISSING) for word in distinct]
+    return 1.0*(np.array(found)[places] == levels.index(level))
 '''
 
 
@@ -65,16 +99,29 @@ def numpy_module(formulas: Formulas, schema: Schema) -> str:
         helpers.append(softmax)
         functions.append("def predict_proba(X):\n    return softmax(logits(outputs(X)))\n")
     body = textwrap.indent("\n".join(lines), "    ")
-    module = _MODULE.format(name="outputs" if formulas.rule else "predict", body=body)
+    module = _MODULE.format(
+        name="outputs" if formulas.rule else "predict",
+        body=body,
+        missing=sorted(MISSING),
+        no_number=sorted(MISSING_NUMBER - MISSING),
+    )
+    helpers += [loose_name, as_word, level_of, as_days]
     return "\n\n".join([module, *map(inspect.getsource, helpers), *functions])
 
 
 def _inputs(columns: Columns) -> Iterator[str]:
     """The code for each of `columns.names`."""
-    positions = {name: position for position, name in enumerate(columns.inputs)}
+    choices = columns.used, columns.reading["columns"], columns.inputs  # as in `names_by_position`, the last wins
+    places = [{name: position for position, name in enumerate(names)} for names in choices]
     for feature in columns.features:
-        cells = f"column(X, {feature.column!r}, {positions[feature.column]})"
-        if isinstance(feature, Number):
-            yield f"np.nan_to_num({cells}.astype(float), nan={feature.fill!r})"
+        positions = {len(own): own[feature.column] for own in places if feature.column in own}
+        cells = f"column(X, {feature.column!r}, {positions})"
+        if isinstance(feature, Date):
+            yield f"days({cells}, {feature.fill!r}, {feature.origin}, {feature.form!r})"
+        elif isinstance(feature, Number):
+            yield f"numbers({cells}, {feature.fill!r})"
         else:
-            yield from (f"indicator({cells}, {level!r})" for level in feature.levels[feature.paired :])
+            levels = feature.levels
+            yield from (
+                f"indicator({cells}, {each!r}, {levels!r}, {feature.verbatim})" for each in levels[feature.paired :]
+            )

@@ -26,7 +26,7 @@ from deapx.symbolic.parameters import QUICK
 from deapx.symbolic.projection import OFFSET, SCALE, Bounds, Parameters, with_line
 
 # In the units of BIC: twice the log-likelihood.
-NODE_PRICE, CONSTANT_PRICE, SIGNIFICANT = 1.7, 3.0, 4.0
+NODE_PRICE, CONSTANT_PRICE, SIGNIFICANT = 1.7, 3.0, 10.0
 MOST_EVIDENCE = 1000  # more rows than these buy no longer formula
 POLE_RISK = 100.0  # a formula with a pole between the rows must cut the error by this factor
 FRONT_POINTS = 8

@@ -16,9 +16,10 @@ from deapx.symbolic.estimation import Estimate
 from deapx.symbolic.intervals import bounds
 from deapx.symbolic.losses import Loss
 from deapx.symbolic.projection import Parameters
-from deapx.tasks.law_objective import SIGNIFICANT, law_fitter, penalised, rounded
+from deapx.tasks.law_objective import law_fitter, penalised, rounded
 
 MOST_ROWS = 10_000
+SIGNIFICANT = 4.0  # in units of χ²
 
 
 class Refitter:

@@ -23,8 +23,8 @@ TRAINING = pd.DataFrame(
         "sex": ["f", "m", "m", "f"],
         "site": ["b", "a", None, "c"],
         "remark": ["one", "two", "three", "four"],
-        "day": ["31.01.2024", "31.01.2024", "01.02.2024", "01.02.2024"],
-        "time": pd.date_range("2024-01-01", periods=4),
+        "day": ["03/01/2024", "03/01/2024", "01/02/2024", "01/02/2024"],
+        "time": pd.timedelta_range("1h", periods=4),
         "void": [np.nan] * 4,
     }
 )
@@ -182,3 +182,14 @@ def test_the_default_target_is_the_last_column():
 def test_a_bad_target(target, message):
     with pytest.raises(DataError, match=message):
         features_and_target(TRAINING.assign(y=[1, np.inf, 2, 3]), target)
+
+
+@pytest.mark.parametrize("form", [None, "%Y-%m-%dT%H:%M", "%d.%m.%Y %H:%M", "%m/%d/%Y %I:%M %p", "%d %b %Y %H:%M:%S"])
+def test_dates_become_days_since_the_first(form):
+    moments = pd.Series(pd.to_datetime(["2024-02-28 06:00", "2024-03-01 18:00", None, "2025-02-28 00:00"]))
+    columns = Columns.fit(table := pd.DataFrame({"day": moments.dt.strftime(form) if form else moments}))
+    assert columns.transform(table, [])[:, 0].tolist() == [0.25, 2.75, 2.75, 366]
+    assert "days since 2024-02-28" in columns.notes[0]
+    assert columns.transform({"day": ["2024-02-27"]}).tolist() == [[-1]]
+    with pytest.raises(DataError, match="'soon' is no date"):
+        columns.transform({"day": ["soon"]})

@@ -88,6 +88,14 @@ SAME = {
         workbook(a=[["Read me"], ["By", "us"]], b=[["Title"], [], list(VALUES), *zip(*VALUES.values(), strict=True)]),
         "sheet 'b'",
     ),
+    "long preamble": ('odd "quote; here\n' + "setting 3 : on\n" * 9 + CLEAN.replace(",", "\t"), "10 lines above"),
+    "labelled names": ("A title\n\nb1 = 5 7 8\nData:  " + CLEAN.replace(",", "  "), "before line 4"),
+    "names in one cell": ('0,2\n41\n"  site   température  mass"\n' + ROWS, "2 lines above"),
+    "arff": (
+        "% ours\n@RELATION r\n@attribute site {Zürich, Genève, Bern}\n@attribute 'température' real\n"
+        f"@attribute mass integer\n@data\n% first\n{ROWS}",
+        "",
+    ),
     "parquet": (pd.DataFrame(VALUES).to_parquet(), ""),
 }
 
@@ -178,6 +186,7 @@ def test_an_ambiguous_table_names_the_option_that_settles_it(read, content, mess
         ("a,b\n1,2\n3,4\na,b\n5,6\n7,8\n", "line 4 has 'a'"),
         ("1,7,oops\n1,2,3\n4,5,6\n7,8,9\n", "line 1 has 'oops'"),
         ("oops,7\n1,2\n4,5\n7,8\n", "(?i)line 1.*`header`"),
+        ("@relation r\n@attribute a {u, v}\n@data\nw\n", "ARFF.*line 4"),
         (b"PK\x03\x04 cut short", "damaged"),
         (b"PAR1 nonsense PAR1", "damaged"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "damaged or has a password"),
@@ -343,6 +352,48 @@ def test_real_tables(shared, file):
     assert frame.shape == (facts["rows"], facts["columns"])
     assert frame.isna().to_numpy().sum() == facts["missing_cells"]
     assert features_and_target(frame, facts["target"])[1].iloc[0] == TARGETS[file]
+
+
+@pytest.mark.parametrize(
+    ("file", "shape", "name"),
+    [
+        ("tables/more/cpu.with.vendor.arff", (209, 8), "vendor"),
+        ("tables/more/labor.arff", (57, 17), "duration"),
+        ("tables/more/weather.numeric.arff", (14, 5), "outlook"),
+        ("tables/more/co2w.txt", (119, 9), "x0"),
+        ("tables/more/exampleDataAutolab.txt", (41, 9), "Freq (Hz)"),
+        ("tables/more/exampleDataBioLogic.mpt", (43, 18), "freq/Hz"),
+    ],
+)
+def test_wekas_samples_and_instruments_exports(shared, file, shape, name):
+    frame = read_table(shared / file)
+    assert (frame.shape, frame.columns[0]) == (shape, name)
+
+
+def test_nists_files(shared):
+    paths = sorted((shared / "benchmarks" / "nist").glob("*.dat"))
+    for path in paths:
+        for frame in (read_table(path), read_table(path, header=60)):
+            assert frame.columns[0] == "y" and frame.to_numpy().tolist() == np.loadtxt(path, skiprows=60).tolist()
+    assert read_table(paths[0], header=0).shape == read_table(paths[0]).shape
+
+
+@given(st.lists(st.text('ab1 0.,;\t"#', max_size=12), max_size=30), st.sampled_from(",;\t "))
+def test_header_settles_any_preamble(read, preamble, separator):
+    content = "".join(f"{line}\n" for line in preamble) + CLEAN.replace(",", separator)
+    assert read(content, header=len(preamble) + 1).to_dict("list") == VALUES
+
+
+def test_arff_with_dates_strings_gaps_and_sparse_rows(read):
+    head = '@relation r\n@attribute day date "yyyy-MM-dd"\n@attribute who string\n@attribute n numeric\n@data\n'
+    frame = read(head + "2024-01-05,'Ann, B',?\n{0 2024-01-06, 1 Bo}\n")
+    assert frame.fillna(-1).to_numpy().tolist() == [["2024-01-05", "Ann, B", -1], ["2024-01-06", "Bo", 0]]
+
+
+def test_flags_after_numbers_go_with_the_colon_for_no_value(read):
+    frame = read("geo\t2020 \t2021 \nAA\t1 \t2 p\nBB\t: c\t3 \nCC\t4.5 e\t5 \n", header=1, missing=":")
+    assert frame.fillna(-1).to_dict("list") == {"geo": ["AA", "BB", "CC"], "2020": [1, -1, 4.5], "2021": [2, 3, 5]}
+    assert "flags" in notes(frame)
 
 
 def test_two_saves_of_one_table_agree(shared):

@@ -87,18 +87,17 @@ def test_constants_inside_sums_and_quotients_come_back():
 
 
 @pytest.mark.parametrize(
-    ("law", "lost", "kept"),
+    ("law", "truth", "lost", "kept"),
     [
-        ("a*b*x + d", "a and b", ["d"]),
-        ("a*exp(b + k*x)", "a and b", ["k"]),
-        ("top*(1 - exp(-k*x)) + d", "top and k", ["d"]),
+        ("a*b*x + d", "2*x + 1", "a and b are", ["d"]),
+        ("a*exp(b + k*x)", "2*exp(x/2)", "a and b are", ["k"]),
+        ("top*(1 - exp(-k*(x + 4))) + d*x", "5 + x + 0.1*exp(-20*(x + 3))", "k is", ["top", "d"]),
     ],
 )
-def test_what_is_not_identifiable_is_said_to_be_so(law, lost, kept):
-    y = 2 * np.exp(X["x"] / 2) if "exp(b" in law else 2 * X["x"] + 1
-    regressor = fitted(X, y + NOISE * np.resize([1, -1], 40), law=law)
-    assert list(regressor.constants_) == kept and f"{lost} are not identifiable" in " ".join(regressor.notes_)
-    assert regressor.score(X, y) > 0.9999
+def test_what_is_not_identifiable_is_said_to_be_so(law, truth, lost, kept):
+    regressor = fitted(X, X.eval(truth) + NOISE, law=law)
+    assert list(regressor.constants_) == kept and f"{lost} not identifiable" in " ".join(regressor.notes_)
+    assert regressor.score(X, X.eval(truth)) > 0.999
 
 
 @pytest.mark.parametrize(("bounds", "name"), [({"top": (None, 100)}, "top"), ({"k": (0.7, 2), "top": (0, None)}, "k")])

@@ -70,6 +70,42 @@ def test_the_exported_module_takes_untidy_names_and_single_rows():
         assert module["predict"](table).tolist() == model.predict(table).tolist() == [8]
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_export_and_the_file_read_odd_cells_as_predict_does(tmp_path):
+    rng = np.random.default_rng(0)
+    colour, code, x, day = rng.integers(3, size=90), rng.integers(2, size=90), rng.random(90), rng.integers(40, size=90)
+    frame = pd.DataFrame({"c": np.array(["red", "blue", "None"])[colour], "code": pd.Categorical(code * 7), "x_1": x})
+    frame["day"] = (np.datetime64("2024-01-01") + day).astype("datetime64[s]")
+    frame["day"] = frame["day"].dt.strftime("%d/%m/%Y")
+    y = np.array([10, 0, 30])[colour] + 4 * code + x + day / 8
+    model, module = SymbolicRegressor(random_state=0, evaluations=50).fit(frame, y).model_, {}
+    exec(model.numpy(), module)
+    model.save(tmp_path / "m.json")
+    odd = {
+        "C": ["red", "Red", " RED ", None, "None", "green", "NA", np.nan],
+        "code": [7, "007", 7.0, "7.0", None, 3, 0, pd.NA],
+        "x 1": [1, "2.5", None, "?", np.nan, "-", pd.NA, " 3 "],
+        "day": [
+            "02/01/2024",
+            "2024-01-02",
+            pd.Timestamp("2024-01-02 12:00"),
+            None,
+            "NA",
+            pd.NaT,
+            "",
+            "13/01/2024 6:00",
+        ],
+    }
+    for table in (odd, pd.DataFrame(odd), pd.DataFrame(odd).to_numpy(), frame.convert_dtypes()):
+        expected = model.predict(table).tolist()
+        assert (
+            module["predict"](table).tolist()
+            == expected
+            == SymbolicModel.load(tmp_path / "m.json").predict(table).tolist()
+        )
+    assert model.predict(odd)[:3] == pytest.approx([15.125, 16.625, 14.1875 + frame["x_1"].median()])
+
+
 def test_sympy_equals_predict(model):
     matrix, expression = model.columns.transform(FRAME), model.sympy()
     expressions = list(expression.values()) if isinstance(expression, dict) else [expression]
@@ -106,7 +142,7 @@ def test_latex_keeps_names_apart():
 
 
 def test_the_front_shows_in_a_notebook():
-    front = SymbolicRegressor(random_state=0, evaluations=5).fit(FRAME[["<b>$\\input{x}%_&"]], Y).front_
+    front = SymbolicRegressor(random_state=0, evaluations=5, loss="squared").fit(FRAME[["<b>$\\input{x}%_&"]], Y).front_
     page = front._repr_html_()
     assert "&lt;b&gt;" in page and "<b>" not in page and page.count("<tr>") == len(front) + 1
 

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from deapx.core.errors import DataError
 from deapx.core.messages import counted
 from deapx.data.cells import Cells, trimmed
-from deapx.data.reading.grid import WHITE_SPACE, Grid, check_size, transposed
+from deapx.data.reading.grid import WHITE_SPACE, Grid, RaggedError, check_size, no_such_line, transposed
+from deapx.data.reading.preamble import names_in, without_preamble
 from deapx.data.reading.separators import find_separator
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -40,10 +41,15 @@ def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
     return text.lstrip("\ufeff").rstrip("\x1a\0\n") + "\n"
 
 
-def from_text(text: str, separator: str | None, notes: list[str]) -> Grid:
+def from_text(text: str, separator: str | None, header: int | None, notes: list[str]) -> Grid:
     """Split text into cells. Rows may differ in length: titles and footers do."""
     if declared := re.match(r'"?sep=(.)"?[,;\t]*\n', text):  # Excel's way to state the separator
         separator, text = separator or declared[1], text[declared.end() - 1 :]
+    if header:
+        text = without_preamble(text, header, notes)
+    first_line = text[(header or 1) - 1 :].partition("\n")[0].strip()
+    if header and not first_line:
+        raise no_such_line(header)
     separator = separator or find_separator(_sample(text))
     mark = "\t" if separator == WHITE_SPACE else separator
     if separator == WHITE_SPACE:
@@ -51,7 +57,15 @@ def from_text(text: str, separator: str | None, notes: list[str]) -> Grid:
     elif '"' in text and f'{mark} "' in text:  # or else these quotes would count as part of the cell
         text = re.sub(rf'(?<![^{re.escape(mark)}\n]) *("(?:[^"]|"")*+")', r"\1", text)
     counts = [len(_split(line, mark)) for line in _sample(text)]
-    width = max(1, *statistics.multimode(counts))
+    width = max(1, *statistics.multimode(counts[1:] if header and counts[1:] else counts))
+    if (
+        header
+        and counts[0] != width
+        and (separator == WHITE_SPACE or mark not in first_line)
+        and (names := names_in(first_line, width))
+    ):
+        rows = text.split("\n", header)
+        text = "\n".join([*rows[: header - 1], mark.join(map(_quoted, names)), *rows[header:]])
     check_size("columns", width)
     line_count = text.count("\n")
     check_size("cells", width * line_count)
@@ -77,7 +91,7 @@ def _tabulated(text: str, notes: list[str]) -> str:
     for line in text.split("\n"):
         words = _WORD.findall(line) if '"' in line or "#" in line else line.split()
         if words and words[0].startswith("#") and words[0] != "#N/A":
-            words = ['"' + line.replace('"', '""') + '"']
+            words = [_quoted(line)]
         elif words and words[-1][:2].strip() == "#":
             words.pop()
             comments += 1
@@ -85,6 +99,10 @@ def _tabulated(text: str, notes: list[str]) -> str:
     if comments:
         notes.append(f"Left out the comments at the ends of {counted(comments, 'line')}.")
     return "\n".join(lines)
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'
 
 
 def _split(record: str, mark: str) -> list[str]:
@@ -130,5 +148,5 @@ def _starts(text: str, mark: str) -> NDArray[np.intp]:
     try:
         starts.extend(reader.line_num + 1 for _ in reader)
     except csv.Error as error:
-        raise DataError(f"The quotes in line {starts[-1]:,} do not pair up ({error}). Mend that line.") from None
+        raise RaggedError(f"The quotes in line {starts[-1]:,} do not pair up ({error}). Mend that line.") from None
     return np.array(starts[:-1])

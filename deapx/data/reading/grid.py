@@ -48,9 +48,17 @@ def transposed(rows: list[list[str]], width: int) -> list[Cells]:
 Positions = NDArray[np.intp]
 
 
+class RaggedError(DataError):
+    """The lines make no rectangle."""
+
+
 def ragged_error(grid: Grid, position: int) -> DataError:
     cut = "white space" if grid.separator == WHITE_SPACE else repr(grid.separator)
-    return DataError(
+    return RaggedError(
         f"Line {grid.lines[position]:,} has {counted(int(grid.widths[position]), 'cell')} where most have "
         f"{len(grid.columns):,}, when cut at {cut}. Mend the line, or set `separator`, `header` or `footer`."
     )
+
+
+def no_such_line(header: int) -> DataError:
+    return DataError(f"`header` is {header}, but line {header} is empty or past the end.")

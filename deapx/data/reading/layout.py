@@ -10,7 +10,7 @@ from deapx.core.errors import DataError
 from deapx.core.messages import counted, listed, quoted
 from deapx.data.cells import MISSING_NUMBER, Cells, Numerals, numerals
 from deapx.data.reading.footer import footer_length
-from deapx.data.reading.grid import Grid, Positions, ragged_error
+from deapx.data.reading.grid import Grid, Positions, no_such_line, ragged_error
 from deapx.data.reading.header import commented_header, find_header, header_names
 from deapx.data.reading.kinds import Kinds
 
@@ -37,6 +37,7 @@ def find_body(grid: Grid, header: int | None, footer: int | None, notes: list[st
     rows = np.flatnonzero(written & ~comments)
     if not len(rows):
         raise DataError("The file holds no table.")
+    preamble, rows = np.split(rows, [np.searchsorted(grid.lines[rows][:-1], header or 0)])
     kinds = Kinds(grid, rows[:_GLANCE])
     if header is None:
         names_row, start = find_header(kinds, grid.lines[rows])
@@ -44,11 +45,11 @@ def find_body(grid: Grid, header: int | None, footer: int | None, notes: list[st
         names_row, start = None, 0
     else:
         if not (named := np.flatnonzero(written & (grid.lines == header))).size:
-            raise DataError(f"`header` is {header}, but line {header} is empty or past the end.")
+            raise no_such_line(header)
         names_row = int(named[0])
         start = int(np.searchsorted(rows, names_row, "right"))
         start += start < len(kinds.rows) and kinds.is_units(kinds.rows[start])
-    above, rows = rows[:start], rows[start:]
+    above, rows = np.append(preamble, rows[:start]), rows[start:]
     if not len(rows):
         raise DataError("The table has a header but no rows. If that line is data, set `header` to 0.")
     if header is None and names_row is None:
