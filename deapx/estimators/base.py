@@ -1,6 +1,7 @@
 """What the two estimators share: scikit-learn's conventions for options, data and fitted attributes."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -36,8 +37,7 @@ class SymbolicEstimator(FitOptions, BaseEstimator):  # type: ignore[misc]
         )
         fit = self._search(problem, check_random_state(self.random_state))
         self._keep(fit, y)
-        labels = problem.schema.row_labels
-        self.outliers_ = [] if labels is None else labels[list(fit.outliers)].tolist()
+        self.outliers_ = np.asarray(problem.schema.row_labels)[list(fit.outliers)].tolist()
         if self.stop_reason_ == "interrupted":
             raise KeyboardInterrupt
         if self.notes_:
@@ -77,10 +77,13 @@ class SymbolicEstimator(FitOptions, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return self.model_
 
+    def _ask(self, question: Callable[[SymbolicModel], Any]) -> Any:
+        return question(self._model())
+
     @property
-    def formula_(self) -> str:
+    def formula_(self) -> Any:
         """The model as text. It predicts exactly what `predict` does."""
-        return self._model().formula
+        return self._ask(lambda model: model.formula)
 
     def choose(self, max_size: int) -> Self:
         """Predict from now on with the longest model of `front_` that has at most `max_size` nodes."""
@@ -91,12 +94,16 @@ class SymbolicEstimator(FitOptions, BaseEstimator):  # type: ignore[misc]
 
     def sympy(self) -> Any:
         """See `SymbolicModel.sympy`."""
-        return self._model().sympy()
+        return self._ask(SymbolicModel.sympy)
 
-    def latex(self) -> str:
+    def latex(self) -> Any:
         """See `SymbolicModel.latex`."""
-        return self._model().latex()
+        return self._ask(SymbolicModel.latex)
 
-    def numpy(self) -> str:
+    def numpy(self) -> Any:
         """See `SymbolicModel.numpy`."""
-        return self._model().numpy()
+        return self._ask(SymbolicModel.numpy)
+
+    def plot(self, X: Any = None, y: Any = None) -> Any:
+        """See `SymbolicModel.plot`."""
+        return self._ask(lambda model: model.plot(X, y))

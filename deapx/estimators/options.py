@@ -22,7 +22,7 @@ from deapx.encodings.terms.sample import MAX_ROWS, repeats
 from deapx.estimators.robust import SEARCHES, Fit, under_loss, without_outliers
 from deapx.estimators.stopping import EarlyStopping
 from deapx.models.front import Front
-from deapx.models.model import SymbolicModel
+from deapx.models.model import Shown, SymbolicModel
 from deapx.models.names import text_name
 from deapx.models.rules import softmax
 from deapx.runner.result import Result
@@ -81,12 +81,18 @@ class FitOptions:
         search = functools.partial(self._run, encoding=encoding, seed=int(random_state.randint(2**31)), has_law=has_law)
         with numerics():
             if problem.schema.classes or (has_law and self.loss is not None):
-                return search(problem)
-            if self.loss is None:
-                return without_outliers(problem, search)
-            loss = find_loss(self.loss)
-            share = 1 if loss.is_least_squares else SEARCHES
-            return under_loss(problem, loss, functools.partial(search, share=share), self.parsimony)
+                fit = search(problem)
+            elif self.loss is None:
+                fit = without_outliers(problem, search)
+            else:
+                loss = find_loss(self.loss)
+                share = 1 if loss.is_least_squares else SEARCHES
+                fit = under_loss(problem, loss, functools.partial(search, share=share), self.parsimony)
+        parts = {"training": fit.kept(problem), "held out": problem.test, "outliers": problem.train.take([*fit.outliers])}
+        shown = Shown.of(parts, [(model.size, model.train) for model in fit.front])
+        for model in fit.front:
+            model.shown = shown
+        return fit
 
     def _check(self, problem: DataProblem, has_law: bool) -> None:
         given = [name for name in ("law", "loss", *_OF_A_LAW) if getattr(self, name) is not None]

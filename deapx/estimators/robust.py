@@ -36,6 +36,11 @@ class Fit(NamedTuple):
     law: str | None
     outliers: tuple[int, ...] = ()
 
+    def kept(self, problem: DataProblem) -> Rows:
+        """The training rows without the outliers."""
+        rows = problem.train
+        return rows.take(np.delete(np.arange(len(rows.y)), self.outliers).tolist()) if self.outliers else rows
+
 
 Search = Callable[[DataProblem], Fit]
 

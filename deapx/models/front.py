@@ -30,15 +30,15 @@ class Front(list[SymbolicModel]):
                 record = max(record, merit(model))
         return front
 
-    def _rows(self) -> list[tuple[str, str, str]]:
+    def rows(self) -> list[tuple[str, str, str]]:
         header = "size", "accuracy" if self and self[0].classes else "R²", "formula"
         return [header, *((str(each.size), f"{each.goodness:z.6f}", _summary(each)) for each in self)]
 
     def __repr__(self) -> str:
-        return "\n".join(wrapped(f"{size:>4}  {score:<9}  {text}", 17) for size, score, text in self._rows())
+        return "\n".join(wrapped(f"{size:>4}  {score:<9}  {text}", 17) for size, score, text in self.rows())
 
     def _repr_html_(self) -> str:
-        return html_table(self._rows())
+        return html_table(self.rows())
 
 
 def _summary(model: SymbolicModel) -> str:

@@ -4,14 +4,15 @@ import dataclasses
 import math
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from deapx.core.errors import DataError, OptionError
+from deapx.data.arrays import Rows, as_column
 from deapx.engine.code import Op, nodes
 from deapx.engine.table import Floats
 from deapx.models import notation
@@ -19,7 +20,25 @@ from deapx.models.formulas import Formulas
 from deapx.models.rules import softmax
 from deapx.models.schema import Schema
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 Predictor = Callable[[Floats], NDArray[Any]]
+_MOST_SHOWN = 2000
+
+
+class Shown(NamedTuple):
+    """What a model's plot draws: rows by their legend, and the size and training score of each model on the front."""
+
+    parts: dict[str, Rows]
+    front: Sequence[tuple[int, float]]
+
+    @classmethod
+    def of(cls, parts: Mapping[str, Rows | None], front: Sequence[tuple[int, float]] = ()) -> "Shown":
+        """With a random sample of many rows."""
+        rng = np.random.default_rng(0)
+        given = {name: rows for name, rows in parts.items() if rows is not None and len(rows.y)}
+        return cls({name: rows.take(rng.permutation(len(rows.y))[:_MOST_SHOWN].tolist()) for name, rows in given.items()}, front)
 
 
 class Model:
@@ -76,6 +95,10 @@ class SymbolicModel(Model):
     def __init__(self, fitted: Formulas, schema: Schema, problem: Any = None) -> None:
         self.fitted, self.schema, self.problem = fitted, schema, problem
         self.target, self.classes = schema.target, schema.classes
+        self.shown: Shown | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"shown": None}  # whoever is sent a model is not sent its rows
 
     @cached_property
     def formulas(self) -> Formulas:
@@ -178,6 +201,21 @@ class SymbolicModel(Model):
 
     def _repr_latex_(self) -> str:
         return f"$$\n{self.latex(terms_per_line=4)}\n$$"
+
+    def plot(self, X: Any = None, y: Any = None) -> "Figure":
+        """The typeset formula, the data against the fit, the residuals and any front, as a matplotlib figure.
+
+        It shows the rows that the model was fitted to, or else X and y. A loaded or unpickled model needs those.
+        """
+        from deapx.models.plots import overview
+
+        if X is not None or y is not None:
+            matrix = self.schema.matrix(X, self._used(), encoded=self.problem is not None)
+            rows = Rows(matrix, as_column(y, len(matrix), "y", numeric=not self.classes))
+            return overview(self, Shown.of({"given": rows}, self.shown.front if self.shown else ()))
+        if self.shown is None and self.problem is None:
+            raise OptionError("This model holds no rows. Give it some: plot(X, y).")
+        return overview(self, self.shown or Shown.of({"training": self.problem.train, "held out": self.problem.test}))
 
     # Storage
 

@@ -48,7 +48,8 @@ class Study(StudyData):
 
     def latex(self, on: str = "test") -> str:
         """The medians and quartiles as a LaTeX table, for the booktabs package."""
-        from deapx.study.report import markup, tables
+        from deapx.pages import markup
+        from deapx.study.report import tables
 
         return markup.latex(tables.medians(self, self.side(on)))
 

@@ -10,7 +10,8 @@ import pytest
 from matplotlib.figure import Figure
 
 from deapx.core.errors import OptionError, StorageError
-from deapx.study.report import markup, tables
+from deapx.pages import markup
+from deapx.study.report import tables
 
 NASTY = ["<script>alert(1)</script>", "=1+1", "_a $\\b$ & 5% [red]|x"]
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from deapx.core.messages import counted, enumerated
-from deapx.study.report.markup import Table
+from deapx.pages.markup import Table
 from deapx.study.report.tables import ROWS, missed
 from deapx.study.results import Study
 from deapx.study.significance import ALPHA

@@ -19,7 +19,7 @@ from deapx.study.papers.base import (
     no_difference,
     status,
 )
-from deapx.study.report.markup import Table
+from deapx.pages.markup import Table
 from deapx.study.results import Study
 from deapx.study.significance import ALPHA
 

@@ -17,7 +17,9 @@ from deapx.study.data import MARKER
 from deapx.study.papers.base import CONFIRMED, CONTRADICTED, NOT_CONFIRMED, NOT_RUN, Claim, Experiment, Paper, all_pairs
 from deapx.study.papers.lahc import LAHC, LAHC_TREES
 from deapx.study.papers.operators import OPERATORS
-from deapx.study.report import markup, page, tables, terminal
+from deapx.pages import markup
+from deapx.pages.html import embedded
+from deapx.study.report import page, tables, terminal
 from deapx.study.report.verdict import extent, verdict
 from deapx.study.results import Study
 from deapx.study.significance import ALPHA
@@ -118,7 +120,7 @@ class Reproduction:
 
     def report(self, path: str | os.PathLike[str] | None = None) -> Path:
         """Write the HTML page. Also `results.md` with its figures, and each experiment's own page, in the folder."""
-        from deapx.study.report.figures import image
+        from deapx.pages.panels import image
 
         parts, many = [], len(self.paper.experiments) > 1
         target = Path(path or self.folder / "report.html")
@@ -132,7 +134,7 @@ class Reproduction:
                     "title": experiment.title,
                     "text": f"{verdict(study, 'test').headline} {extent(study)}.",
                     "link": many and Path(os.path.relpath(self._page_of(experiment, study), target.parent)).as_posix(),
-                    "figures": [(experiment.figures[name][0], page.embedded(figure)) for name, figure in drawn.items()],
+                    "figures": [(experiment.figures[name][0], embedded(figure)) for name, figure in drawn.items()],
                     "tables": self._tables(experiment, study) if many else [make(study) for make in experiment.tables],
                 }
             )

@@ -1,4 +1,4 @@
-"""The panels, legends and axes that a study's figures share."""
+"""The legends and axes that a study's figures share."""
 
 import contextlib
 from typing import Any
@@ -9,31 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from deapx.engine.table import Floats
+from deapx.pages.panels import INK, plain
 from deapx.study.report.tables import number
 
-WIDTH = 10.0
 DRAWABLE = 1e100  # matplotlib's arithmetic overflows on huge numbers
 
 _BASELINE_DASHES = {"constant": ":", "linear": "--"}
-INK = "#3b4252"
-
-
-def plain(text: str) -> str:
-    """A label that matplotlib does not read as mathematics, and short enough to leave room for the plot."""
-    short = text if len(text) <= 40 else f"{text[:22]}…{text[-17:]}"
-    return "".join(character if character.isprintable() else " " for character in short).replace("$", r"\$")
-
-
-def new_panels(rows: int, columns: int, height: float, sharey: bool = False) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(WIDTH, height), layout="constrained")
-    panels = list(figure.subplots(rows, columns, sharey=sharey, squeeze=False).flat)
-    for axes in panels:
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.spines[["left", "bottom"]].set_color("#aab1bd")
-        axes.tick_params(which="both", color="#aab1bd", labelcolor=INK, labelsize=9)
-        axes.grid(color="#e8ebf0", linewidth=0.8)
-        axes.set_axisbelow(True)
-    return figure, panels
 
 
 def legend_columns(names: list[str]) -> int:

@@ -1,4 +1,4 @@
-"""A study's figures. They are made without pyplot, so they need no display and leave no global state."""
+"""A study's figures."""
 
 import io
 import math
@@ -14,15 +14,13 @@ from matplotlib.ticker import EngFormatter
 
 from deapx.core.errors import OptionError, check_choice
 from deapx.engine.table import Floats
+from deapx.pages.panels import COLOURS, INK, new_panels, plain
 from deapx.study.data import StudyData
 from deapx.study.fronts import front_points
 from deapx.study.report.axes import (
     DRAWABLE,
-    INK,
     add_legend,
     legend_columns,
-    new_panels,
-    plain,
     score_axis,
     value_axis,
     window,
@@ -31,8 +29,6 @@ from deapx.study.report.tables import known_median, p_value, score_name
 from deapx.study.significance import ALPHA, quantile
 from deapx.study.statistics import Samples, as_costs, rank_table
 
-# Okabe and Ito's colours, which readers with colour blindness can tell apart, then three of Paul Tol's.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933")
 _QUARTILES = (0.25, 0.5, 0.75)
 _MOST_PANELS = 12
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)))
@@ -106,7 +102,7 @@ def probabilities(study: StudyData, problem: str) -> Figure:
     lines = {}
     for axes, (method, curves) in zip(panels, found.items(), strict=False):
         for name, (grid, values) in curves.items():
-            colour = _COLOURS[operators.index(name) % len(_COLOURS)]
+            colour = COLOURS[operators.index(name) % len(COLOURS)]
             values = _drawable(values)
             (lines[name],) = axes.plot(grid, values.mean(axis=0), color=colour, linewidth=1.5)
             axes.fill_between(grid, *np.quantile(values, [0.25, 0.75], axis=0), color=colour, alpha=0.13, linewidth=0)
@@ -271,14 +267,6 @@ def draw(study: StudyData, kind: str, problem: str, on: str) -> Figure:
     return sweep(study, problem, on) if kind == "sweep" else OF_A_PROBLEM[kind](study, problem)
 
 
-def image(figure: Figure, kind: str = "svg") -> bytes:
-    """The same figure always gives the same bytes. Text in an SVG stays text, which keeps it small."""
-    buffer = io.BytesIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "deapx"}):
-        figure.savefig(buffer, format=kind, dpi=100, metadata={"Date": None} if kind == "svg" else None)
-    return buffer.getvalue()
-
-
 def _sides(study: StudyData, problem: str, sides: tuple[str, ...]) -> list[Samples]:
     part = study.select([problem])
     if not part.records:
@@ -291,8 +279,8 @@ def _look(study: StudyData, method: str) -> dict[str, Any]:
 
 
 def _nth_look(place: int) -> dict[str, Any]:
-    lap, index = divmod(place, len(_COLOURS))
-    return {"color": _COLOURS[index], "linestyle": _DASHES[lap % len(_DASHES)]}
+    lap, index = divmod(place, len(COLOURS))
+    return {"color": COLOURS[index], "linestyle": _DASHES[lap % len(_DASHES)]}
 
 
 def _grid(count: int, label: str, sharey: bool = False) -> tuple[Figure, list[Axes]]:

@@ -1,4 +1,4 @@
-"""The HTML report: one file with no script and no outside resource. The templates escape all text."""
+"""The HTML report of a study."""
 
 import base64
 import functools
@@ -8,13 +8,12 @@ import jinja2
 import numpy as np
 
 from deapx.core.messages import counted
+from deapx.pages.html import embedded, templates
 from deapx.study.data import StudyData
-from deapx.study.report import markup, tables
+from deapx.pages import markup
+from deapx.study.report import tables
 from deapx.study.report.verdict import extent, packages, verdict
 from deapx.study.statistics import as_costs
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _LONGEST_FORMULA = 5_000
 
@@ -26,17 +25,11 @@ def report(study: StudyData, on: str, **opening: Any) -> str:
 
 def fragment(study: StudyData) -> str:
     """The verdict and the main tables, for a notebook."""
-    return _templates().get_template("notebook.html").render(_overview(study, "test"))
+    return templates("deapx.study.report").get_template("notebook.html").render(_overview(study, "test"))
 
 
 def render(**content: Any) -> str:
-    return _templates().get_template("report.html").render(content)
-
-
-def embedded(figure: "Figure") -> str:
-    from deapx.study.report.figures import image
-
-    return "data:image/svg+xml;base64," + base64.b64encode(image(figure)).decode()
+    return templates("deapx.study.report").get_template("report.html").render(content)
 
 
 def _overview(study: StudyData, on: str) -> dict[str, Any]:
@@ -118,9 +111,3 @@ def _settings(study: StudyData) -> markup.Table:
         [method, "all" if own == study.problems else ", ".join(own), text] for (method, text), own in problems.items()
     ]
     return markup.Table("Settings", ["method", "problems", "settings"], rows, labels=3)
-
-
-@functools.cache
-def _templates() -> jinja2.Environment:
-    loader = jinja2.PackageLoader("deapx.study.report", "")
-    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)

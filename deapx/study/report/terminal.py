@@ -8,7 +8,8 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from deapx.study.data import StudyData
-from deapx.study.report import markup, tables
+from deapx.pages import markup
+from deapx.study.report import tables
 from deapx.study.report.verdict import extent, verdict
 
 
