@@ -46,7 +46,9 @@ def fit(
     linear_scaling: Annotated[
         bool | None, Option(help="Add a scale and an offset if needed. By default only to a grammar's laws.")
     ] = None,
-    bounds: Annotated[list[str] | None, Option(help="NAME=LOW:HIGH for a constant, such as tau=0:. Repeatable.")] = None,
+    bounds: Annotated[
+        list[str] | None, Option(help="NAME=LOW:HIGH for a constant, such as tau=0:. Repeatable.")
+    ] = None,
     start: Annotated[list[str] | None, Option(help="NAME=VALUE for a constant to start from. Repeatable.")] = None,
     front: Annotated[bool, Option("--front", help="Also print the best formula of several sizes.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the result as one JSON object.")] = False,
@@ -74,10 +76,17 @@ def fit(
         raise OptionError("Here --encoding is that of the table's text. For a grammar, give --grammar FILE.")
     if shuffle and order is not None:
         raise OptionError("Give either --order or --shuffle.")
-    targets: list[Any] = list(dict.fromkeys(target or [None]))
+    targets: list[Any] = list(dict.fromkeys(target or ())) or [None]
     files = [[_own_file(path, name, targets) for path in (out, *exports)] for name in targets]
     check_outputs([report, *(path for own in files for path in own)], [table, grammar])
-    choices = {"path": table, "task": task, "weights": weights, "relative": relative, "seed": seed, "group": group}
+    choices: dict[str, Any] = {
+        "path": table,
+        "task": task,
+        "weights": weights,
+        "relative": relative,
+        "seed": seed,
+        "group": group,
+    }
     choices |= {"test": (0.3 if law is None else 0.0) if test is None else test, "order": False if shuffle else order}
     choices |= reading_options(separator, decimal, header, footer, missing, text, encoding, sheet)
     options = FitOptions(
@@ -133,7 +142,9 @@ def _own_file(path: Path | None, target: str, targets: list[str]) -> Path | None
 def _assignments(flag: str, given: list[str] | None, example: str, read: Callable[[str], Any]) -> dict[str, Any] | None:
     """Commas may join several."""
     try:
-        pairs = [part.rsplit("=", 1) for each in given or () for part in (each.split(",") if each.count("=") > 1 else [each])]
+        pairs = [
+            part.rsplit("=", 1) for each in given or () for part in (each.split(",") if each.count("=") > 1 else [each])
+        ]
         return {name.strip(): read(value) for name, value in pairs} or None
     except ValueError:
         raise OptionError(f"Cannot read --{flag} {' '.join(given or ())}. Write it as in --{flag} {example}.") from None

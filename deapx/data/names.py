@@ -58,6 +58,13 @@ def find_columns(option: str, wanted: Iterable[str], names: Sequence[str]) -> li
     return found
 
 
+def find_column(option: str, wanted: object, names: Sequence[str]) -> str:
+    found, *more = find_columns(option, [str(wanted)], names)
+    if more:
+        raise DataError(f"`{option}` takes one column.")
+    return found
+
+
 def nearest(name: str, names: Sequence[str]) -> str:
     """The end of a message about a column that is not there. Headers are long, so a part of one counts as near."""
     wanted = name.strip().casefold()

@@ -88,7 +88,11 @@ class FitOptions:
                 loss = find_loss(self.loss)
                 share = 1 if loss.is_least_squares else SEARCHES
                 fit = under_loss(problem, loss, functools.partial(search, share=share), self.parsimony)
-        parts = {"training": fit.kept(problem), "held out": problem.test, "outliers": problem.train.take([*fit.outliers])}
+        parts = {
+            "training": fit.kept(problem),
+            "held out": problem.test,
+            "outliers": problem.train.take([*fit.outliers]),
+        }
         shown = Shown.of(parts, [(model.size, model.train) for model in fit.front])
         for model in fit.front:
             model.shown = shown

@@ -18,7 +18,9 @@ def _part(result: TableFit) -> dict[str, Any]:
     model, front, notes, _, law, _ = result.fit
     assert model.shown is not None
     (header, *scores), (columns, *others) = result.score_rows(), front.rows()
-    note = "A formula that does no better on held-out rows than linear has found nothing that a straight line would not."
+    note = (
+        "A formula that does no better on held-out rows than linear has found nothing that a straight line would not."
+    )
     tables = [Table("Scores", header, scores, note * bool(result.rows["test"]))]
     if constants := result.constant_rows():
         tables.insert(0, Table(f"Constants of {law}", ["", "value", "standard error"], constants))

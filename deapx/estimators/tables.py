@@ -95,7 +95,11 @@ def fit_table(table: dict[str, Any], options: FitOptions, units: Mapping[str, st
             "Most held-out rows are replicates of training rows: the score says little of inputs in between. "
             "`group` keeps such rows together."
         )
-    if fit.outliers and problem.test and (count := gross_outliers(problem.test, fit.model.predictor(problem.test.X)).sum()):
+    if (
+        fit.outliers
+        and problem.test
+        and (count := gross_outliers(problem.test, fit.model.predictor(problem.test.X)).sum())
+    ):
         fit.notes.append(f"The held-out score includes {counted(int(count), 'such outlier')}.")
     scores = {
         name: {part: _measured(problem, Rows(X, y), predictor(X)) for part, (X, y, _) in parts.items()}
@@ -110,7 +114,9 @@ def _with_units(options: FitOptions, problem: DataProblem, given: Mapping[str, s
     reading, features = schema.columns.reading, schema.columns.features
     units = {name: unit for name, unit in stated_units(reading["columns"], reading["units"]).items() if _is_unit(unit)}
     units |= {feature.column: "day" for feature in features if isinstance(feature, Date)}
-    units |= {column: unit for name, unit in given.items() for column in find_columns("units", [name], reading["columns"])}
+    units |= {
+        column: unit for name, unit in given.items() for column in find_columns("units", [name], reading["columns"])
+    }
     needed = [schema.target, *(feature.column for feature in features if not isinstance(feature, Category))]
     if not given and (schema.classes or not set(needed) <= set(units)):
         return options

@@ -38,7 +38,10 @@ class Shown(NamedTuple):
         """With a random sample of many rows."""
         rng = np.random.default_rng(0)
         given = {name: rows for name, rows in parts.items() if rows is not None and len(rows.y)}
-        return cls({name: rows.take(rng.permutation(len(rows.y))[:_MOST_SHOWN].tolist()) for name, rows in given.items()}, front)
+        return cls(
+            {name: rows.take(rng.permutation(len(rows.y))[:_MOST_SHOWN].tolist()) for name, rows in given.items()},
+            front,
+        )
 
 
 class Model:

@@ -143,6 +143,13 @@ def _probabilities(axes: Axes, model: "SymbolicModel", shown: "Shown") -> None:
         else:
             hits = 1.0 * (model.predictor(X) == y)
         colour, shares = _LOOKS.get(name, {}).get("color", COLOURS[0]), np.full(len(y), 1 / len(y))
-        axes.hist(np.clip(1 - hits, 0, 1), 20, (0, 1), weights=shares, histtype="step", color=colour, label=name)
+        axes.hist(
+            np.clip(1 - hits, 0, 1),
+            np.linspace(0, 1, 21).tolist(),
+            weights=shares,
+            histtype="step",
+            color=colour,
+            label=name,
+        )
     axes.set(xlabel="1 − probability of the row's own class", ylabel="share of the rows")
     axes.legend(frameon=False, fontsize=9)

@@ -42,5 +42,3 @@ def image(figure: Figure, kind: str = "svg", outlines: bool = False) -> bytes:
     with matplotlib.rc_context({"svg.fonttype": "path" if outlines else "none", "svg.hashsalt": "deapx"}):
         figure.savefig(buffer, format=kind, dpi=100, metadata={"Date": None} if kind == "svg" else None)
     return buffer.getvalue()
-
-

@@ -57,7 +57,7 @@ def jacobian(parameters: Parameters, values: Floats, X: Floats, foreign: Sequenc
     def slope(opcode: int, arguments: Sequence[Floats], at: int) -> Floats:
         step = _STEP * (np.abs(arguments[at]) + np.median(np.abs(arguments[at])) + 1e-30)
         above, below = ([*arguments[:at], arguments[at] + sign * step, *arguments[at + 1 :]] for sign in (1, -1))
-        return (call(opcode, above) - call(opcode, below)) / (2 * step)
+        return np.asarray((call(opcode, above) - call(opcode, below)) / (2 * step))
 
     def apply(opcode: int, *operands: Dual) -> Dual:
         arguments = [value for value, _ in operands]

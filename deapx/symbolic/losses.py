@@ -27,7 +27,7 @@ def relative_weights(y: Floats) -> Floats:
     """1/y², scaled so that it cannot overflow."""
     if not y.all():
         raise DataError("Relative errors need a target that is a number and never 0.")
-    return np.square(np.abs(y).min() / y)
+    return np.asarray(np.square(np.abs(y).min() / y))
 
 
 class Loss:
@@ -50,7 +50,8 @@ class Loss:
     def precisions(self, rows: Rows, predictions: Floats, freedom: float) -> Floats:
         """1/σ² of each row, for standard errors. `freedom` is the number of rows less that of the constants."""
         weights = row_weights(rows)
-        return weights * freedom / (weights @ np.square(predictions - rows.y) + 1e-300 * freedom)
+        squares = np.square(predictions - rows.y) + np.square(1e-16 * rows.y)  # even an exact law is rounded
+        return weights / (float(weights @ squares) / freedom + 1e-300)
 
 
 class Relative(Loss):
@@ -77,10 +78,10 @@ class Poisson(Loss):
     def weights(self, rows: Rows, predictions: Floats) -> Floats:
         """Where the fit is still far too low, the count itself says more of the variance."""
         least = np.maximum(0.1 * rows.y, 0.05 * rows.y[rows.y > 0].min())
-        return row_weights(rows) / np.maximum(predictions, least)
+        return np.asarray(row_weights(rows) / np.maximum(predictions, least))
 
     def precisions(self, rows: Rows, predictions: Floats, freedom: float) -> Floats:
-        return row_weights(rows) / np.maximum(predictions, 1e-12 * rows.y.mean())
+        return np.asarray(row_weights(rows) / np.maximum(predictions, 1e-12 * rows.y.mean()))
 
 
 class Absolute(Loss):
@@ -158,7 +159,7 @@ class OwnLoss(Loss):
 def _tempered(weights: Floats, misses: Floats) -> Floats:
     sizes = np.abs(misses) * np.sqrt(weights)
     shares = np.minimum(1, _FAR * robust_deviation(sizes) / (sizes + 1e-300))
-    return weights * np.maximum(np.square(shares), 1e-60)
+    return np.asarray(weights * np.maximum(np.square(shares), 1e-60))
 
 
 LOSSES = {"squared": Loss, "absolute": Absolute, "huber": Huber, "relative": Relative, "poisson": Poisson}

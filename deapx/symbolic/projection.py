@@ -55,7 +55,7 @@ class Parameters(Template):
 
 def _linear_indices(program: bytes) -> set[int]:
     """Constants in which the program is jointly linear. Of two that multiply each other, the outer one is taken."""
-    clashes: set[tuple[int, int]] = set()
+    clashes: set[tuple[int, ...]] = set()
 
     def leaf(node: Node) -> dict[int, int]:
         return {int(node.value): 0} if node.opcode == Op.PARAMETER else {}

@@ -123,7 +123,7 @@ class LawObjective(Objective):
     @numerics()
     def shortlist(self, programs: Sequence[bytes]) -> list[Any]:
         """A spread of sizes, among those that fit better than every shorter one."""
-        records, record = [], math.inf
+        records, record = list[_Draft](), math.inf
         for program in sorted(programs, key=len):
             if self._cost(program) < math.inf and (error := self.ranked(program).error) < record:
                 records, record = [*records, _Draft(program)], error

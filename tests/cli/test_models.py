@@ -272,3 +272,85 @@ def test_run_saves_a_model_that_predict_reads_and_holds_out_the_rows_that_fit_do
     assert summary["baselines"]["linear"]["test"] == pytest.approx(linear)
     with pytest.raises(deapx.OptionError, match="would destroy"):
         cli("run", "table.csv:target=speed", "--out", "table.csv")
+
+
+def summary_of(frame, *options):
+    frame.to_csv("own.csv", index=False)
+    return json.loads(fit("--json", *options, table="own.csv").stdout)
+
+
+def test_a_law_needs_no_file_and_is_fitted_to_all_rows(shared):
+    options = "--target", "y", "--law", "b1*(1 - exp(-b2*x))", "--start", "b1=500,b2=1e-4", "--bounds", "b2=0:"
+    printed = fit(*options, table=shared / "benchmarks" / "nist" / "Misra1a.dat").stdout
+    assert "b1 = 238.942 ± 2.71\n    b2 = 0.000550156 ± 7.27e-06" in printed and "14 rows, 0 held out" in printed
+    with pytest.raises(deapx.OptionError, match="as in --bounds tau=0:100"):
+        fit("--law", "a*Größe", "--bounds", "a=0")
+
+
+WALKS = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)).cumsum(axis=0), columns=["u", "y"])
+
+
+@pytest.mark.parametrize(
+    ("column", "options"),
+    [
+        ({"time": 1.7e9 + 3600 * np.arange(200)}, []),
+        ({"when": pd.date_range("2024-01-01", periods=200).strftime("%d.%m.%Y")}, []),
+        ({"lap": np.arange(200)}, ["--order", "lap", "--drop", "lap"]),
+        ({}, []),
+    ],
+)
+def test_of_rows_in_time_the_latest_are_held_out(column, options):
+    table = WALKS.assign(**column)
+    summary = summary_of(table, "--target", "y", "--out", "m.json", *options)
+    misses = deapx.SymbolicModel.load("m.json").predict(table[140:]) - table["y"][140:]
+    assert summary["scores"]["deapx"]["test"]["rmse"] == pytest.approx(np.sqrt(np.mean(misses**2)))
+    assert "latest 60 rows" in " ".join(summary["notes"])
+
+
+def test_rows_that_are_only_sorted_or_asked_to_be_shuffled_are_held_out_at_random():
+    grid = pd.DataFrame({"T": np.arange(200.0), "time": RNG.random(200), "y": np.sin(np.arange(200) / 20)})
+    for table, options in ((grid, {}), (WALKS, {"order": False})):
+        table.to_csv("own.csv", index=False)
+        assert deapx.table_problem("own.csv", **options).test.y == pytest.approx(
+            deapx.split(table, table["y"], 0)[1][1]
+        )
+
+
+def test_groups_are_held_out_whole():
+    pd.DataFrame({"who": np.arange(60) // 6, "x": RNG.random(60), "y": np.arange(60) // 6}).to_csv(
+        "own.csv", index=False
+    )
+    problem = deapx.table_problem("own.csv", group="who")
+    assert problem.names == ["x"] and len(problem.test.y) == 18 and set(problem.test.y).isdisjoint(problem.train.y)
+    assert "3 of the 10 groups" in fit("--group", "who", table="own.csv").stderr
+
+
+def test_an_outlier_is_named_by_its_row_in_the_file():
+    spoilt = TABLE.assign(speed=TABLE["speed"].mask(TABLE.index == 7, 5000).mask(TABLE.index == 2))
+    summary = summary_of(spoilt, "--test", 0)
+    assert "data row 8 " in summary["notes"][-1] and summary["scores"]["deapx"]["train"]["r2"] > 0.95
+    assert summary_of(spoilt, "--test", 0, "--loss", "squared")["rows"]["train"] == summary["rows"]["train"] + 1 == 59
+
+
+def test_units_come_from_the_names_or_from_a_flag():
+    fall = pd.DataFrame({"d [m]": TABLE["body mass"], "t (s)": TABLE["Größe"]}).eval("a = 2*`d [m]`/`t (s)`**2")
+    assert "units agree" not in str(summary_of(fall)["notes"])
+    assert "'a' in m/s**2, 'd [m]' in m, 't (s)' in s" in " ".join(summary_of(fall, "--units", "a=m/s**2")["notes"])
+    named = fall.rename(columns={"a": "a (m/s²)"})
+    assert "units agree" in str(summary_of(named)["notes"]) and "agree" not in str(summary_of(named, "--units", "none"))
+
+
+def test_several_targets_get_a_model_each_and_are_not_each_others_inputs():
+    TABLE.assign(twice=2 * TABLE["speed"]).to_csv("table.csv", index=False)
+    lines = fit("--target", "speed", "--target", "twice", "--json", "--out", "m.json").stdout.splitlines()
+    assert [json.loads(line)["target"] for line in lines] == ["speed", "twice"]
+    assert "speed" not in deapx.SymbolicModel.load("m-twice.json").columns.inputs
+
+
+@pytest.mark.parametrize("target", ["<i>$speed", "site"])
+def test_the_report_stands_alone_and_keeps_names_as_text(tmp_path, target):
+    TABLE.rename(columns={"speed": "<i>$speed", "Größe": "<script>^_"}).to_csv("table.csv", index=False)
+    fit("--target", target, "--report", "fit.html")
+    page = (tmp_path / "fit.html").read_text("utf-8")
+    assert page.count('src="data:image/svg+xml') == page.count("src=") == 2 and "held-out" in page
+    assert "&lt;script&gt;" in page and not any(text in page for text in ("<script", "<i>", "http:", "https:"))

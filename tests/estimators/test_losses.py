@@ -84,7 +84,7 @@ def test_an_outlier_is_named_as_its_table_names_it():
     frame.loc["s0", "a"] = np.nan
     regressor = fitted(frame, y, law="k*a*b + d")
     assert regressor.outliers_ == ["s3"] and regressor.constants_["d"].value == pytest.approx(10)
-    assert fitted(X, y, law="k*x0*x1 + d", loss="squared").constants_["d"].value > 20
+    assert fitted(X, y, law="k*x0*x1 + d", loss="squared").constants_["d"].error > 100
 
 
 @pytest.mark.parametrize("kind", ["normal", "student", "lognormal", "proportional", "region", "mostly zero"])

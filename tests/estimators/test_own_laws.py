@@ -91,7 +91,7 @@ def test_constants_inside_sums_and_quotients_come_back():
     [
         ("a*b*x + d", "2*x + 1", "a and b are", ["d"]),
         ("a*exp(b + k*x)", "2*exp(x/2)", "a and b are", ["k"]),
-        ("top*(1 - exp(-k*(x + 4))) + d*x", "5 + x + 0.1*exp(-20*(x + 3))", "k is", ["top", "d"]),
+        ("top*(1 - exp(-k*(x + 4))) + d*x**2", "5 + x**2 + 0.1*exp(-20*(x + 3))", "k is", ["top", "d"]),
     ],
 )
 def test_what_is_not_identifiable_is_said_to_be_so(law, truth, lost, kept):

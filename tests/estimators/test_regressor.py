@@ -108,6 +108,38 @@ def test_a_column_vector_is_flattened():
     assert model.formula_ == "2*x0" and model.predict(X).shape == (len(X),)
 
 
+def test_several_targets_get_a_formula_each():
+    targets = pd.DataFrame({"area": X[:, 0] * X[:, 1], "rate": 3 / X[:, 2]})
+    model = fitted(X, targets)
+    assert model.formula_ == ["x0*x1", "3/x2"] and [each.target for each in model.model_] == ["area", "rate"]
+    assert model.predict(X) == pytest.approx(targets.to_numpy()) and model.score(X, targets) == pytest.approx(1)
+    assert [each.size for each in model.choose(1).model_] == [1, 1]
+    assert model.fit(X, targets["rate"]).formula_ == "3/x2"
+
+
+def test_units_reach_the_search():
+    options = {"units": {"x0": "m", "x1": "s", "x2": "kg"}, "evaluations": 30}
+    assert not fitted(X, X[:, 0] / X[:, 1], target_unit="m/s", **options).notes_
+    with pytest.warns(UserWarning, match="constants in the formula have units"):
+        fitted(X, X[:, 0] / X[:, 1], target_unit="kg", **options)
+
+
+def test_a_plot_shows_the_rows_which_a_pickle_leaves_behind():
+    model = fitted(X, NOISY, evaluations=30)
+    fit, residuals, front = (figure := model.plot()).axes
+    assert sorted(fit.lines[0].get_ydata()) == sorted(NOISY) and figure._repr_png_().startswith(b"\x89PNG")
+    assert sorted(residuals.lines[1].get_ydata()) == pytest.approx(sorted(NOISY - model.predict(X)))
+    assert (
+        front.lines[0].get_xdata().tolist() == [each.size for each in model.front_]
+        and "x_{0}" in figure.texts[0].get_text()
+    )
+    pickled = pickle.dumps(model)
+    assert X[0, 0].tobytes() not in pickled
+    with pytest.raises(deapx.OptionError, match=r"plot\(X, y\)"):
+        pickle.loads(pickled).plot()
+    assert len(pickle.loads(pickled).plot(X[:9], NOISY[:9]).axes[0].lines[0].get_xdata()) == 9
+
+
 def test_bad_data_is_named():
     holed = X.copy()
     holed[7, 2] = np.nan

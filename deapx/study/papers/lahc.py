@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from deapx.core.messages import enumerated
-from deapx.study.papers.base import Claim, Experiment, Outcome, Paper, between, status
 from deapx.pages.markup import Table
+from deapx.study.papers.base import Claim, Experiment, Outcome, Paper, between, status
 from deapx.study.report.tables import number
 from deapx.study.results import Study
 from deapx.study.significance import ALPHA, holm, quantile

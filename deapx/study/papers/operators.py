@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from deapx.pages.markup import Table
 from deapx.study.papers.base import (
     NO_DIFFERENCE,
     Claim,
@@ -19,7 +20,6 @@ from deapx.study.papers.base import (
     no_difference,
     status,
 )
-from deapx.pages.markup import Table
 from deapx.study.results import Study
 from deapx.study.significance import ALPHA
 

@@ -12,13 +12,13 @@ from rich.text import Text
 
 from deapx.core.errors import check_choice
 from deapx.core.messages import counted, enumerated
+from deapx.pages import markup
+from deapx.pages.html import embedded
 from deapx.persistence.files import user_path, write_file
 from deapx.study.data import MARKER
 from deapx.study.papers.base import CONFIRMED, CONTRADICTED, NOT_CONFIRMED, NOT_RUN, Claim, Experiment, Paper, all_pairs
 from deapx.study.papers.lahc import LAHC, LAHC_TREES
 from deapx.study.papers.operators import OPERATORS
-from deapx.pages import markup
-from deapx.pages.html import embedded
 from deapx.study.report import page, tables, terminal
 from deapx.study.report.verdict import extent, verdict
 from deapx.study.results import Study

@@ -1,12 +1,10 @@
 """A study's figures."""
 
-import io
 import math
 from collections.abc import Callable
 from operator import itemgetter
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure

@@ -1,16 +1,13 @@
 """The HTML report of a study."""
 
-import base64
-import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import jinja2
 import numpy as np
 
 from deapx.core.messages import counted
+from deapx.pages import markup
 from deapx.pages.html import embedded, templates
 from deapx.study.data import StudyData
-from deapx.pages import markup
 from deapx.study.report import tables
 from deapx.study.report.verdict import extent, packages, verdict
 from deapx.study.statistics import as_costs

@@ -11,9 +11,9 @@ import pandas as pd
 
 from deapx.core.display import as_csv
 from deapx.core.messages import counted, printable
+from deapx.pages.markup import Table, latex
 from deapx.persistence.files import write_file
 from deapx.study.data import StudyData, last_logged
-from deapx.pages.markup import Table, latex
 from deapx.study.significance import ALPHA, quantile
 
 ROWS = {"train": "training", "test": "test", "hypervolume": "hypervolume"}

@@ -7,8 +7,8 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from deapx.study.data import StudyData
 from deapx.pages import markup
+from deapx.study.data import StudyData
 from deapx.study.report import tables
 from deapx.study.report.verdict import extent, verdict
 
