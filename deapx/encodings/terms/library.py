@@ -142,8 +142,10 @@ class Library:
 
     def suggested(self, u: bytes, weight: Floats, residual: Floats) -> list[bytes]:
         """The wave and the step in u that, times `weight`, best match the residual. Chance would seldom find them."""
-        outputs = self.argument(u).outputs
+        outputs = self.sample.table.outputs([u])[0]
         low, width = outputs.min(), np.ptp(outputs) / BINS
+        if not 0 < width < math.inf:
+            return []
         bins = ((outputs - low) / width).astype(int)
         matches, masses = np.bincount(bins, weight * residual), np.bincount(bins, weight * weight)
         # Padding puts the frequencies close together. A period needs at least three distinct values.
@@ -158,6 +160,17 @@ class Library:
         steepness = constant(8 / (BINS * width * min(edge, 1 - edge)))
         step = TANH + MUL + steepness + SUB + u + constant(low + edge * BINS * width)
         return [SIN + angle, COS + angle, COS + ADD + angle + constant(phase), step]
+
+    def joined(self, a: bytes, b: bytes, rng: random.Random) -> bytes:
+        """Two columns as one argument. A column that was centred has lost its origin, so a product guesses one."""
+        first, second = self.argument(a), self.argument(b)
+        if rng.random() < 0.2:
+            return ADD + a + MUL + constant(rng.gauss(0, 1) * first.spread / second.spread) + b
+        origins = [
+            rng.choice((each.outputs.min(), rng.choice(each.outputs))) + each.spread * rng.gauss(0, 0.5)
+            for each in (first, second)
+        ]
+        return MUL + SUB + a + constant(origins[0]) + SUB + b + constant(origins[1])
 
     def _shaped(self, rng: random.Random) -> list[bytes]:
         return self.shaped(rng.choice(self.graded), rng)

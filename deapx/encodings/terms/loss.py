@@ -26,6 +26,7 @@ Programs = tuple[bytes, ...]
 # Prices are in the units of BIC: twice the log-likelihood.
 NODE_PRICE, CONSTANT_PRICE = 1.7, 3.0
 WAVE_PRICE = 0.06  # for each row of evidence, since some sine fits any column a little
+FEW_ROWS = 80
 MOST_EVIDENCE = 1000  # more rows than these buy no longer formula
 # Errors are shares of the target's variance. Risks are logs of factors on the error, so an exact law can bear any.
 NOISY, GOOD_ENOUGH, EXACT, EXACT_FIT_WEIGHT = 0.05, 1e-4, 1e-16, 0.15
@@ -36,6 +37,7 @@ OVERSHOOT_RISK, FREE_OVERSHOOT = 4.0, 0.25  # of the target's range
 STEEPEST_PEAK = 0.2
 ROUNDING_NOISE, FLATTEST = 1e-11, 1e-3
 COARSEST_PRECISION = 1e-9
+OFFSET_PRICE = 2 * NODE_PRICE + CONSTANT_PRICE
 UNIT_PRICE = 8.0  # of a constant that needs units
 PLAIN_COLUMNS = 15  # any more do not count towards the default limit on size
 # A formula with so many rows for each node, and so few numbers fitted inside it, owes its shape to no accident.
@@ -51,6 +53,7 @@ class Term(NamedTuple):
 
     row: Floats
     between: Floats
+    mean: float
     spread: float
     peak: float
     undefined: bool
@@ -79,11 +82,12 @@ class PenalisedLoss:
     def __init__(
         self, sample: Sample, opcodes: frozenset[int], max_size: int | None, parsimony: float, units: Units | None
     ) -> None:
-        self.sample, self.opcodes, self.max_size, self.parsimony = sample, opcodes, max_size, parsimony
-        self.units = units
+        self.sample, self.opcodes, self.max_size, self.units = sample, opcodes, max_size, units
         centred = sample.targets - sample.targets[:, [sample.weights.argmax()]]
+        mean = sample.targets[0, sample.weights.argmax()] + centred[0] @ sample.weights
         centred -= (centred @ sample.weights)[:, None]
         centred /= (spread := scipy.linalg.norm((centred * sample.root_weights).ravel()) or 1.0)
+        self._mean = mean / spread
         # The error that an exact law would have, if its inputs were rounded as the target was.
         rounding = rounding_errors(sample.targets[0]) * sample.root_weights / spread
         self.precision = min(10 * float(rounding @ rounding), COARSEST_PRECISION)
@@ -94,6 +98,8 @@ class PenalisedLoss:
         # A wide table offers more lucky columns. A plain one pays for that only where rows are few for the width.
         varying = int((sample.levels > 1).sum())
         self._linear_price = parsimony * (0.1 + 30 / rows + math.log(varying or 1) * min(2, 4 * varying / rows))
+        # Few rows are fitted by some curve of the many that are tried, so there a curve costs up to twice as much.
+        self.parsimony = parsimony * (1 + min(1, FEW_ROWS / rows) * (len(centred) == 1))
         self._prices = self._price_list(math.log(varying or 1))
         # Fitting can push a term's constants outwards until it is a line in disguise, riding on a huge offset.
         graded = sample.X[:, sample.levels > 1]
@@ -120,10 +126,19 @@ class PenalisedLoss:
         if self.is_lawful(fit):
             error, risk = min(error, fit.error * (1 + 2 * len(fit.basis) / self.sample.seen)), 0.0
             price -= self.parsimony * (WAVE_PRICE * self.evidence - CONSTANT_PRICE) * sum(t.waves for t in fit.terms)
+            price -= max(
+                0, self.parsimony * OFFSET_PRICE - self.misfit(error + self._offset_worth(fit)) + self.misfit(error)
+            )
         elif terms:
             risk += self._swing_risk(fit) / self.outputs + (self._overshoot_risk(fit) if len(self.targets) == 1 else 0)
         total = float(self.misfit(error * np.exp(risk))) + price
         return total if total < math.inf else math.inf
+
+    def _offset_worth(self, fit: TermsFit) -> float:
+        """How much the error would grow without an offset. Most laws have none."""
+        means = np.array([term.mean / term.spread for term in fit.terms])
+        offset = self._mean - means @ fit.coefficients[1:, 0]
+        return float(offset * offset / (1 + np.square(fit.inverse[:, 1:] @ means).sum()))
 
     def too_long(self, fit: TermsFit) -> bool:
         if self.max_size is not None:
@@ -214,7 +229,9 @@ class PenalisedLoss:
         if risk >= NEAR_POLE and not (bounds(program, sample.box) and not self._has_peak(powers, sample.box)):
             fitted = math.inf
         risk += LENGTH_RISK * max(0, size - LONG_TERM) / self.outputs
-        return Term(row / spread, between, spread, peak, undefined, size + TERM_OVERHEAD, price, risk, waves, fitted)
+        return Term(
+            row / spread, between, mean, spread, peak, undefined, size + TERM_OVERHEAD, price, risk, waves, fitted
+        )
 
     def _pole_risk(self, program: bytes, powers: Sequence[tuple[Expression, float]]) -> float:
         if self.sample.foreign and any(node.opcode >= Op.FOREIGN for node in algebra.nodes(program)):

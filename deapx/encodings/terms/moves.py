@@ -25,11 +25,11 @@ from deapx.symbolic.constants import Template, free_constants, with_constant
 from deapx.symbolic.linear import forward_selection
 from deapx.symbolic.rewriting import contracted
 
-WEIGHTS = {"extend": 8, "graft": 3, "bend": 2, "trim": 3, "regroup": 1, "tune": 1, "law": 1, "revisit": 5}
+WEIGHTS = {"extend": 8, "graft": 3, "bend": 2, "trim": 3, "regroup": 1, "merge": 1, "tune": 1, "law": 1, "revisit": 5}
 # Errors, as shares of the variance: a law may be behind the data, seems to be, and has been found.
 PROMISING, CLEAN, SOLVED = 0.3, 0.02, 1e-14
 SHORT_FORMULA, LONGEST_TERM = 30, 40
-STEPS = 3
+STEPS, MERGED_ARGUMENTS = 3, 16
 HUNTED_COLUMNS, LONGEST_HUNT = 10, 100
 # How much worse than its parent a child may look, before and while its constants are fitted.
 SCREENING_SLACK, FITTING_SLACK = 2.0, 15.0
@@ -176,6 +176,25 @@ class Moves:
         partners = pieces if exponent == 2 else [1.0]
         products = [encode(algebra.multiply([*parts, (a, 1.0), (b, 1.0)])) for a in pieces for b in partners]
         return self.pruned(split((*_without(terms, place), *products)))
+
+    def merge(self, terms: Programs, fit: TermsFit) -> Programs | None:
+        """Replace all terms in two columns by one function of the two, of which those terms may be a patchwork."""
+        words = [[term[at : at + WORD] for at in range(0, len(term), WORD)] for term in terms if len(term) > WORD]
+        used = [word for term in words for word in term if word in self.library.graded]
+        if len(set(used)) < 2:
+            return self.extend(terms, fit)
+        a = generator().choice(used)
+        b = generator().choice([word for word in used if word != a])
+        others = tuple(term for term in terms if a not in term and b not in term)
+        if (base := self.loss.fit(others)) is None:
+            return None
+        rng, weight = random.Random(generator().getrandbits(32)), self.sample.root_weights
+        arguments = [self.library.joined(a, b, rng) for _ in range(MERGED_ARGUMENTS)]
+        forms = [form for u in arguments for form in self.library.suggested(u, weight, rng.choice(base.residuals))]
+        term = best_factor(self.loss, self.library.evaluated(forms), weight, base.basis, base.residuals)
+        if not term:
+            return None
+        return self.pruned(self._refitted(split(others + self._tuned(base, split([term]), 4 * STEPS))))
 
     def tune(self, terms: Programs, fit: TermsFit) -> Programs | None:
         """Fit the constants of all terms together."""
