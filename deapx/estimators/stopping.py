@@ -7,7 +7,7 @@ from deapx.core.run import RunState
 from deapx.engine.scorer import unwrapped
 
 LONGEST = 2600
-MANY_TERMS = 40  # beyond which a step takes so long that there are fewer
+MANY_TERMS, MANY_CLASSES = 40, 20  # beyond which a step takes so long that there are fewer
 
 
 class EarlyStopping:
@@ -32,7 +32,7 @@ class EarlyStopping:
             return
         long = fit.size > 25 and len(fit.residuals) == 1  # classes follow no law that could be found
         idle = run.evaluations - self.since
-        steps *= min(1, (MANY_TERMS / len(fit.basis)) ** 2)
+        steps *= min(1, (MANY_TERMS / len(fit.basis)) ** 2) * min(1, MANY_CLASSES / loss.outputs)
         if loss.is_lawful(fit) and fit.error > 1e-5 and self.limited and idle >= 350:
             steps = 0
         elif long and fit.error < 1e-3 and not loss.is_lawful(fit):

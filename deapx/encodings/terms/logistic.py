@@ -14,6 +14,8 @@ from deapx.symbolic.algebra import column, decode, encode
 from deapx.symbolic.constants import fewest_digits
 
 INVERSE_RIDGE = 20.0
+MOST_FOR_NEWTON = 300  # coefficients, since its steps take their cube
+MOST_WORK = 8_000_000  # steps × rows × classes
 
 
 def class_formulas(sample: Sample, terms: Programs) -> Formulas:
@@ -27,9 +29,11 @@ def class_formulas(sample: Sample, terms: Programs) -> Formulas:
     if terms:
         means = outputs @ sample.weights
         scales = np.sqrt(np.square(outputs - means[:, None]) @ sample.weights)
-        logistic = LogisticRegression(C=INVERSE_RIDGE, solver="newton-cholesky")
+        is_small = len(terms) * len(sample.targets) <= MOST_FOR_NEWTON
+        solver, steps = ("newton-cholesky", 100) if is_small else ("lbfgs", max(40, MOST_WORK // sample.targets.size))
+        logistic = LogisticRegression(C=INVERSE_RIDGE, solver=solver, max_iter=steps)
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # it announces a change of solver, which then does the job
+            warnings.simplefilter("ignore")  # of a change of solver, or that its steps have run out
             logistic.fit((outputs.T - means) / scales, labels, sample.shares * sample.seen)
         slopes = logistic.coef_ / scales
         offsets = logistic.intercept_ - slopes @ means

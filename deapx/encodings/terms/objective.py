@@ -112,7 +112,7 @@ class TermsObjective(Objective):
             least = np.argsort(fit.worth()[1:], kind="stable")[: 1 + len(terms) // 25]
             found.append(terms := tuple(term for place, term in enumerate(terms) if place not in least))
         records = self.loss.best_by_size((terms, self.loss.cost(terms)) for terms in found)
-        wanted = np.geomspace(5, max([5, *records]), FRONT_POINTS)
+        wanted = np.geomspace(5, max([5, *records]), FRONT_POINTS if len(self.targets) < 20 else 3)
         sizes = {max((size for size in records if size <= most + 0.5), default=1) for most in wanted}
         return [_Draft(records.get(size, ())) for size in sorted({1, *sizes})]
 
