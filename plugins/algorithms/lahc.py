@@ -1,8 +1,10 @@
 """Late-acceptance hill climbing and its relatives: one loop, each with its own rule."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
+import numpy as np
 from deap import gp
 
 import deapx
@@ -21,7 +23,7 @@ class LAHC(HillClimber):
     """Late-acceptance hill climbing (Burke and Bykov 2008), as in McDermott and Nicolau (2017).
 
     A candidate is accepted if it is no worse than the current solution, or than the one of `history` steps ago.
-    With "auto" the history finds its own length. That is the default, except for programs, which get 100.
+    With "auto" the history finds its own length. That is the default, but programs and real vectors get 100.
     """
 
     history: int | Literal["auto"] | None = None
@@ -40,7 +42,7 @@ class LAHC(HillClimber):
         return rule
 
     def prepare(self, run: deapx.Run) -> None:
-        history = self.history or (self.history_for_programs if _has_programs(run) else "auto")
+        history = self.history or ("auto" if _suits_auto(run) else self.history_for_programs)
         rule: Any = self.rule
         if history != "auto":
             self.automatic = None
@@ -54,15 +56,6 @@ class LAHC(HillClimber):
             run.log(history=history)
         if history != rule.history:
             rule.history = int(history)
-
-
-def _has_programs(run: deapx.Run) -> bool:
-    """On them `auto` measured no better than a fixed history."""
-    solution = run.population[0]
-    if run.problem is not None:
-        return not isinstance(solution, deapx.Permutation)
-    first_part = solution[0] if isinstance(solution, list) and solution else None
-    return isinstance(solution, gp.PrimitiveTree | deapx.Genome) or isinstance(first_part, gp.PrimitiveTree)
 
 
 @dataclass(kw_only=True)
@@ -92,3 +85,13 @@ class DLAS(LAHC):
 
     rule_class = DiversifiedLateAcceptance
     history_for_programs = 5
+
+
+def _suits_auto(run: deapx.Run) -> bool:
+    """On programs and on vectors of real numbers, `auto` measured no better than a fixed history."""
+    solution = run.population[0]
+    if run.problem is not None:
+        return isinstance(solution, deapx.Permutation)
+    first_part = next(iter(solution), None) if isinstance(solution, Sequence | np.ndarray) else None
+    is_program = isinstance(solution, gp.PrimitiveTree | deapx.Genome) or isinstance(first_part, gp.PrimitiveTree)
+    return not (is_program or isinstance(first_part, float | np.floating))

@@ -58,7 +58,8 @@ def test_auto_and_annealing_beat_a_history_that_does_not_suit_the_budget(evaluat
 def test_the_default_history_suits_the_toolbox_and_the_object_can_be_used_again(name, for_programs):
     algorithm = deapx.default_registry().create("algorithm", name)
     trees = deap_trees(arithmetic(), lambda tree: (len(tree),))
-    for problem, history in (onemax(), 1), ("quartic", for_programs), ("qap", 1), (trees, for_programs):
+    fixed = [(problem, for_programs) for problem in ("quartic", trees, sphere())]
+    for problem, history in (onemax(), 1), *fixed, ("qap", 1):
         deapx.run(problem, algorithm, evaluations=20, seed=0)
         assert (algorithm.history, algorithm.rule.history) == (None, history)
 
