@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -67,7 +68,8 @@ def model_of(text, **options):
 
 def test_every_primitive_is_exported_and_saved(tmp_path):
     calls = (f"{each.names[0]}({', '.join('aba'[: each.arity])})" for each in primitives.BUILTINS)
-    model, module = model_of(" + ".join(calls).replace("truediv(a, b)", "b/a") + " + minimum(a, inf)"), {}
+    text = re.sub(r"(arcsin|arccos)\(a\)", r"\1(tanh(a))", " + ".join(calls).replace("truediv(a, b)", "b/a"))
+    model, module = model_of(text + " + minimum(a, inf)"), {}
     model.save(tmp_path / "m.json")
     exec(model.numpy(), module)
     expected = model.predictor(X.to_numpy())

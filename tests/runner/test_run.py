@@ -150,7 +150,7 @@ def test_the_toolboxs_map_clone_and_decorators_are_honoured(algorithm, ours):
         ({"problem": "pagie"}, "Did you mean 'pagie1'"),
         ({"problem": 3}, "problem must be"),
         ({"algorithm": "lahc:histroy=5"}, "Did you mean 'history'"),
-        ({"algorithm": "lahc:history=0"}, "history must be a whole number"),
+        ({"algorithm": "lahc:history=0"}, "history, unless it is auto, must be a whole number"),
         ({"algorithm": "generational:population=5,elite=5"}, "elite must be"),
         ({"algorithm": "easimple:cxpb=0.5", "controller": "pop"}, "leave out cxpb and mutpb"),
         ({"controller": "pop:penalty=95"}, "write 0.95"),

@@ -1,4 +1,5 @@
 import json
+import math
 from types import SimpleNamespace
 
 import pytest
@@ -10,7 +11,10 @@ def made_up_record(seed, score, maximise, tested, baselines):
     """A score is a number, a pair of training and test scores, or None for a run that failed."""
     if score is None:
         return {"seed": seed, "error": "RuntimeError: <boom>", "traceback": "Traceback <here>", "versions": {}}
-    train, test = (str(float(part)) for part in (score if isinstance(score, tuple) else (score, score)))
+    train, test = (
+        float(part) if math.isfinite(part) else str(float(part))
+        for part in (score if isinstance(score, tuple) else (score, score))
+    )
     test = test if tested else None
     return {
         "seed": seed,
