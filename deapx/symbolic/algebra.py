@@ -152,6 +152,15 @@ def call(opcode: int, *arguments: Expression) -> Expression:
             return add([(call(opcode, _divided(first, lead)), abs(lead))])
         if opcode in (Op.SIN, Op.COS) and _LARGEST_PHASE < abs(first.offset) < math.inf:
             return call(opcode, add(first.terms, math.remainder(first.offset, math.tau)))
+        if (
+            opcode in (Op.SIN, Op.COS)
+            and 1 < abs(first.offset) <= _LARGEST_PHASE
+            and abs(math.remainder(first.offset, math.pi / 2)) < 1e-12
+        ):
+            quarters = round(first.offset / (math.pi / 2)) + (opcode == Op.COS)
+            return add(
+                [(call(Op.COS if quarters % 2 else Op.SIN, add(first.terms)), -1.0 if quarters % 4 > 1 else 1.0)]
+            )
         if opcode in _PARITY and first.terms[0][1] < 0:
             return add([(call(opcode, _divided(first, -1.0)), _PARITY[opcode])])
     return Call(int(opcode), arguments)

@@ -138,6 +138,7 @@ def test_text_and_code_compute_what_the_model_does(program):
         "where(a < 2, b, -c) + minimum(a, b) - maximum(b, 0.25)",
         "and_(a > 1, b >= 0) + 2 * or_(a <= 1, b == 0) + 4 * xor_(a != 1, b > 0) + 8 * not_(b > 1)",
         "pdiv(a, b > 0) + rlog(b * (a > 1)) + nand(a > 1, b) + 2 * nor(a > 2, b > 0)",
+        "sin(a + 1.5707963267948966) + cos(b - 4.71238898038469) * cos(c + 3.141592653589793)",
         "tan(a) * arctan(-b) + arcsin(sin(c) / 2) - arccos(cos(a) / 3)",
         "aq(a, b) + plog(b) * psqrt(b) - a**1.5 / tanh(c) + cos(b)**2 * exp(-a)",
     ],

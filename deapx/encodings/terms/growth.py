@@ -105,8 +105,8 @@ class Growth:
             found = self._functions(self._directions(weight, basis, wanted), weight, basis, wanted, None)
             gaps = [term for term, _ in self.stock.gaps.best(weight, basis, wanted)]
             found += self._functions(gaps, weight, basis, wanted, 3)
-            for binomial, power in self.stock.binomials.best(weight, basis, wanted, 3 if at == 1 else 1, halves=True):
-                factor = changed(binomial, 0, number=power)
+            for plain, power in self.stock.plain.best(weight, basis, wanted, 4 if at == 1 else 1, halves=True):
+                factor = changed(plain, 0, number=power)
                 found.append((factor, points.values(space.constant(1.0, factor))))
         else:
             old = points.values(space.constant(1.0, branch(nodes, instead)))

@@ -167,7 +167,7 @@ class Hunt:
             self._finalists.append((score + RAGGED_PRICE * handicap, len(self._seen), view, nodes))
         if rival is None or score < self._score(view.few, rival) + (5 if size(nodes) <= size(rival.nodes) else -5):
             entry = score + view.few.count * handicap, len(self._seen), view, nodes
-            heapq.heappush(self._queues[min(size(nodes), LARGEST) // 2], entry)
+            heapq.heappush(self._queues[(min(size(nodes), LARGEST) + 1) // 2], entry)
 
     def _is_new(self, purpose: str, view: _View, fit: Fitted) -> bool:
         shape = sorted((node.kind, node.loose, len(node.free)) for node in fit.nodes)

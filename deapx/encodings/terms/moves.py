@@ -10,7 +10,7 @@ import numpy as np
 from deapx.core.randomness import generator
 from deapx.core.run import current_run
 from deapx.encodings.terms.hunt import Hunt
-from deapx.encodings.terms.library import ONE, CandidateBatch, Library
+from deapx.encodings.terms.library import COS, ONE, SIN, CandidateBatch, Library
 from deapx.encodings.terms.loss import Programs, TermsFit
 from deapx.encodings.terms.numerics import numerics
 from deapx.encodings.terms.objective import TermsObjective
@@ -148,6 +148,8 @@ class Moves:
         if chance < 0.45 and (numbers := free_constants(term)):
             at, value = generator().choice(numbers)
             rounded = round(2 * value) / 2 if generator().random() < 0.7 and abs(value) < 10 else 0.0
+            if (SIN in term or COS in term) and 1 < abs(value) < 7 and abs(math.remainder(value, math.pi / 2)) < 0.15:
+                rounded = value - math.remainder(value, math.pi / 2)
             child = split((*others, with_constant(term, at, rounded)))
             return min(child, self._refitted(child), key=self.loss.cost)
         if (site := self._site(terms, fit, place, root=True)) is None:
@@ -238,7 +240,8 @@ class Moves:
             if self.loss.units is not None:
                 laws.append(self._hunt(numbers, True).best(steps))
                 found = self.loss.fit(laws[-1])
-                steps *= found is None or found.error > 1.02 * fit.error + SOLVED or not laws[-1]
+                is_behind = not laws[-1] or found is None or found.error > 1.02 * fit.error + SOLVED
+                steps = (steps + 1) // 2 * is_behind
             if steps:  # without units, or the law needs a constant that has some
                 laws.append(self._hunt(numbers, False).best(steps))
         return min(laws, key=self.loss.cost)

@@ -121,7 +121,9 @@ class TermsObjective(Objective):
         loss, sample, final, terms = self.loss, self.sample, not isinstance(program, _Draft), self.terms(program)
         fit = loss.fit(terms) if self.literal else None
         waived = sum(term.price for term in fit.terms) if fit else 0.0  # a user's own law need not pay for its length
-        if final and not loss.cost(terms) - waived < loss.cost(()):
+        # In pure noise, some column always helps a little.
+        luck = loss.parsimony * (2 + 2 * math.log(sample.columns)) * (len(self.targets) == 1 and not self.literal)
+        if final and not loss.cost(terms) - waived + luck < loss.cost(()):
             terms = ()
         if final and len(self.weights) > MAX_ROWS:
             wider = self._sample(MAX_FINAL_ROWS)

@@ -61,7 +61,7 @@ class Stock:
         products: Of powers of columns.
         bends: The same, as their squared logarithms. Any function of a product bends along its logarithm.
         gaps: Simple products times the difference of two columns, or its square.
-        binomials: The logarithms of 1 ± a simple product, with no number to fit.
+        plain: The logarithms of factors with no number to fit: 1 ± u, exp(u) and tanh(u), for a simple product u.
         ripples: Factors that change sign: waves, logarithms, differences and columns that do.
     """
 
@@ -83,21 +83,24 @@ class Stock:
             (values[:, None] * self.products.values[:count]).reshape(-1, points.width).astype(np.float32),
             [functools.partial(space.product, 1.0, each, gap) for gap in brackets for each in exponents[:count]],
         )
-        self.binomials = self._binomials()
+        self.plain = self._plain(opcodes)
         self.ripples = self._ripples(opcodes, brackets)
 
-    def _binomials(self) -> Parts:
-        space, count = self.space, WAVE_ARGUMENTS
-        numbers = np.outer([1, -1], np.exp(self.exponents[1:count] @ space.centres))
-        values = (1 + numbers[:, :, None] * self.products.values[1:count]).reshape(-1, self.points.width)
+    def _plain(self, opcodes: frozenset[int]) -> Parts:
+        space, exponents = self.space, self.exponents[1:WAVE_ARGUMENTS]
+        u = np.exp(exponents @ space.centres)[:, None] * self.products.values[1:WAVE_ARGUMENTS]
 
-        def build(at: int) -> Skeleton:
-            exponents, sign = self.exponents[1 + at % numbers.shape[1]], np.sign(values[at, 0])
-            term = changed(space.constant(sign * numbers.flat[at]), 0, exponents=exponents)
-            return space.function(BRACKET, space.constant(sign), term)
+        def build(kind: int, one: float, sign: float, each: Floats) -> Skeleton:
+            term = changed(space.constant(sign * space.natural(each)), 0, exponents=each)
+            return space.function(kind, *[space.constant(one)] * bool(one), term)
 
-        kept = np.flatnonzero(values.min(axis=1) * values.max(axis=1) > 0).tolist()
-        return Parts(np.log(np.abs(values[kept])), [functools.partial(build, at) for at in kept])
+        forms = [(BRACKET, one, sign, np.log(one + sign * u)) for one, sign in ((1, 1), (1, -1), (-1, 1))]
+        forms += [(Op.EXP, 0, 1, u), (Op.TANH, 0, 1, np.log(np.tanh(u)))]
+        forms = [form for form in forms if form[0] in opcodes]
+        builders = [functools.partial(build, *form[:3], each) for form in forms for each in exponents]
+        logs = np.vstack([form[3] for form in forms])
+        kept = np.flatnonzero(np.abs(logs).max(axis=1) < 100).tolist()
+        return Parts(logs[kept], [builders[at] for at in kept])
 
     def _ripples(self, opcodes: frozenset[int], brackets: list[Skeleton]) -> Parts:
         space, points, exponents = self.space, self.points, self.exponents[1 : WAVE_ARGUMENTS + 1]
