@@ -149,7 +149,8 @@ class PenalisedLoss:
     def is_lawful(self, fit: TermsFit) -> bool:
         """Whether it is short, round and accurate enough to be believed beyond the rows, poles and waves included."""
         short = fit.size <= min(self.sample.seen, 1.2 * MOST_EVIDENCE) / ROWS_PER_NODE
-        short |= len(fit.terms) == 1 and fit.size <= min(LONE_TERM, self.sample.seen) and fit.error < NOISY
+        is_lone = len(fit.terms) == 1 and fit.size <= LONE_TERM and fit.error < NOISY
+        short |= (is_lone or self.is_exact(fit)) and fit.size <= self.sample.seen
         round_enough = sum(term.fitted for term in fit.terms) <= MOST_FITTED
         return len(self.targets) == 1 and short and round_enough and fit.error < LAWFUL
 
