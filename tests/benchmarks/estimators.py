@@ -23,12 +23,8 @@ from threadpoolctl import threadpool_limits
 
 import deapx
 
-# The recipe was chosen on the first of each pair, and frozen before it ran on the second.
-REGRESSION = (
-    ["vladislavleva4", "keijzer6", "dow", "housing", "concrete"],
-    ["pagie1", "tower", "f50", "admission", "wine"],
-)
-CLASSIFICATION = ["heart", "mcd3", "vowel", "yeast"], ["mcd10", "movl", "seg", "wav"]
+REGRESSION = ["vladislavleva4", "keijzer6", "dow", "housing", "concrete", "pagie1", "tower", "f50", "admission", "wine"]
+CLASSIFICATION = ["heart", "mcd3", "vowel", "yeast", "mcd10", "movl", "seg", "wav"]
 PUBLISHED_M3GP = {
     "heart": 79.0,
     "mcd3": 95.4,
@@ -108,11 +104,11 @@ def tables(runs):
         for measured in ("cpu", "nodes"):
             for method in median[measured].filter(["deapx", "operon"]):
                 table[measured, method] = median[measured, method]
-        print(table.reindex(REGRESSION[0] + REGRESSION[1]).to_string(float_format="{:.4g}".format))
+        print(table.reindex(REGRESSION).to_string(float_format="{:.4g}".format))
     if "accuracy" in runs:
         groups = runs[runs["method"] == "classifier"].groupby("problem")
         table = groups[["accuracy", "size", "cpu"]].median().assign(worst=groups["accuracy"].min(), runs=groups.size())
-        print(table.assign(published=PUBLISHED_M3GP).reindex(CLASSIFICATION[0] + CLASSIFICATION[1]).round(1))
+        print(table.assign(published=PUBLISHED_M3GP).reindex(CLASSIFICATION).round(1))
 
 
 def main():
@@ -126,8 +122,8 @@ def main():
     done = {(row["method"], row["problem"], row["seed"]) for row in rows}
     deapx.SymbolicRegressor(evaluations=30).fit([[1], [2], [4]], [1, 4, 16])  # imports and compiling are not timed
     for seed in range(1, options.seeds + 1):
-        for classes, (tuned, held) in ((False, REGRESSION), (True, CLASSIFICATION)):
-            for name in (name for name in tuned + held if name in (options.problems or [name])):
+        for classes, names in ((False, REGRESSION), (True, CLASSIFICATION)):
+            for name in (name for name in names if name in (options.problems or [name])):
                 # Methods take turns, so that a busy spell on the machine slows them alike.
                 for method in (method for method in options.methods if (method == "classifier") == classes):
                     if (method, name, seed) not in done:

@@ -3,6 +3,7 @@
 import functools
 import math
 import random
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -216,35 +217,31 @@ class Moves:
 
     def law(self, terms: Programs, fit: TermsFit) -> Programs | None:
         """Look for a law from scratch: in all columns, or in a wide table in those that are in use."""
-        columns, run = self.library.columns, current_run()
-        if len(fit.residuals) > 1 or not columns or (len(columns) > HUNTED_COLUMNS and fit.error > CLEAN):
+        columns, is_wide = self.library.columns, len(self.library.columns) > HUNTED_COLUMNS
+        if len(fit.residuals) > 1 or not columns or (is_wide and fit.error > CLEAN):
             return self.extend(terms, fit)
         needed = b"".join(terms[place] for place in np.argsort(-fit.worth()[1:], kind="stable"))
-        used = [
-            word
-            for word in dict.fromkeys(needed[at : at + WORD] for at in range(0, len(needed), WORD))
-            if word in columns
-        ]
+        words = dict.fromkeys(needed[at : at + WORD] for at in range(0, len(needed), WORD))
+        used = sorted([word for word in words if word in columns][:MAX_COLUMNS])
         laws = []
-        if fit.error < PROMISING and (len(columns) <= MAX_COLUMNS or fit.error < CLEAN):
-            laws.append(self._law(tuple(columns if len(columns) <= MAX_COLUMNS else sorted(used[:MAX_COLUMNS]))))
-        if not any(
-            (found := self.loss.fit(law)) and self.loss.is_exact(found) and found.size < SHORT_FORMULA for law in laws
-        ):
-            hunted = columns if len(columns) <= HUNTED_COLUMNS else sorted(used[:MAX_COLUMNS])
-            numbers = tuple(sorted(int(nodes(word)[0].value) for word in hunted))
-            # The hunt keeps pace with the run, for as long as the data could tell a law from its rivals.
-            positive = np.mean(self.sample.X[:, numbers].min(axis=0) > 0)
-            most = LONGEST_HUNT if fit.error < 1e-3 else 1 + int((5 + self.sample.rows / 70) * positive)
-            steps = min(most if hunted is columns else most // 10 + 1, 2 + (run.generation if run else 5))
-            if self.loss.units is not None:
-                laws.append(self._hunt(numbers, True).best(steps))
-                found = self.loss.fit(laws[-1])
-                is_behind = not laws[-1] or found is None or found.error > 1.02 * fit.error + SOLVED
-                steps = (steps + 1) // 2 * is_behind
-            if steps:  # without units, or the law needs a constant that has some
-                laws.append(self._hunt(numbers, False).best(steps))
-        return min(laws, key=self.loss.cost)
+        if fit.error < (PROMISING if len(columns) <= MAX_COLUMNS else CLEAN):
+            laws.append(self._law(tuple(columns if len(columns) <= MAX_COLUMNS else used)))
+            if (found := self.loss.fit(laws[0])) and self.loss.is_exact(found) and found.size < SHORT_FORMULA:
+                return laws[0]
+        return min([*laws, *self._hunted(used if is_wide else columns, fit, is_wide)], key=self.loss.cost)
+
+    def _hunted(self, columns: list[bytes], fit: TermsFit, is_wide: bool) -> Iterator[Programs]:
+        """The hunt keeps pace with the run, for as long as the data could tell a law from its rivals."""
+        numbers, run = tuple(sorted(int(nodes(word)[0].value) for word in columns)), current_run()
+        positive = np.mean(self.sample.X[:, numbers].min(axis=0) > 0)
+        most = LONGEST_HUNT if fit.error < 1e-3 else 1 + int((5 + self.sample.rows / 70) * positive)
+        steps = min(most // 10 + 1 if is_wide else most, 2 + (run.generation if run else 5))
+        if self.loss.units is not None:
+            yield (law := self._hunt(numbers, True).best(steps))
+            if law and (found := self.loss.fit(law)) and found.error <= 1.02 * fit.error + SOLVED:
+                return
+            steps = (steps + 1) // 2  # the law may need a constant that has units
+        yield self._hunt(numbers, False).best(steps)
 
     def _best_law(self, columns: tuple[bytes, ...]) -> Programs:
         laws = [self.pruned(split([law])) for law in candidate_laws(self.library, list(columns))]

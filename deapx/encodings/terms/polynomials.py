@@ -1,4 +1,4 @@
-"""A direct hunt for an exact law, in data that look clean.
+"""Laws that are polynomials in disguise, in data that look clean.
 
 Many laws become a short sum of simple products once the target is transformed, or its divisor is multiplied across.
 Step-by-step search settles for good approximations to these. Taking products greedily until nothing is left to

@@ -62,7 +62,7 @@ class Space:
 
     def natural(self, exponents: Floats) -> float:
         """The `number` of a product that has no coefficient in the user's units."""
-        return float(np.exp(exponents @ self.centres))
+        return math.exp(min(max(exponents @ self.centres, -650), 650))
 
     def freed(self, nodes: Skeleton) -> Skeleton:
         """With all exponents of fitted products open again."""

@@ -191,5 +191,5 @@ def spellings(space: Space, nodes: Skeleton, columns: Sequence[Expression]) -> I
 
 def _tidy(number: float) -> float:
     """Without the dust that sums of exponents and ratios of scales leave on a round number."""
-    twelfths = round(12 * number) / 12 if math.isfinite(number) else number
+    twelfths = round(12 * number) / 12 if abs(number) < 1e6 else number
     return twelfths if abs(number - twelfths) < 1e-11 * abs(number) else number
