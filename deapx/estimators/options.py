@@ -35,6 +35,7 @@ from deapx.tasks.symbols import Primitive
 
 ALGORITHM = "lahc:history=10,block=25"
 BLIND_ALGORITHM, BLIND_EVALUATIONS = "lahc:history=50,block=100", 10_000
+EXACT = 1 - 1e-9  # a law with this R² knows its own domain
 DEVIANCE_GIVEN_UP = 12.0  # for a shorter classifier: about what two rows cost that it gets clearly wrong
 
 _NUMBERED = re.compile(r"\bx\s*\[[\s:,]*(\d+)\s*\]")
@@ -88,6 +89,9 @@ class FitOptions:
                 loss = find_loss(self.loss)
                 share = 1 if loss.is_least_squares else SEARCHES
                 fit = under_loss(problem, loss, functools.partial(search, share=share), self.parsimony)
+        if not (has_law or problem.schema.classes or fit.model.train > EXACT):
+            front = Front(model.with_edges(problem.train.X) for model in fit.front)
+            fit = fit._replace(model=front[fit.front.index(fit.model)], front=front)
         parts = {
             "training": fit.kept(problem),
             "held out": problem.test,
@@ -147,11 +151,11 @@ class FitOptions:
             enough = _deviance(model) + DEVIANCE_GIVEN_UP * self.parsimony
             model = next((each for each in front if _deviance(each) <= enough), model)
         law = (self.law or str(result.best)) if has_law else None
-        notes = [*result.notes, *model.notes, *(() if law is None else _notes_on_grammar(model, law))]
+        notes = [*result.notes, *(() if law is None else _notes_on_grammar(model, law))]
         if on_units := units.note(model.formulas.outputs[0], model.schema.names, self.units, self.target_unit):
             notes.append(on_units)
         alone = Front(each.standalone() for each in front)
-        return Fit(alone[front.index(model)], alone, list(dict.fromkeys(notes)), result, law)
+        return Fit(alone[front.index(model)], alone, notes, result, law)
 
 
 def _deviance(model: SymbolicModel) -> float:

@@ -19,8 +19,8 @@ from deapx.tasks.outliers import gross_outliers
 from deapx.tasks.problem import DataProblem
 from deapx.tasks.regression import Regression
 
-SEARCHES = 3
-"""For a loss other than least squares. Outliers take up to as many more."""
+SEARCHES = 3  # under a loss other than least squares
+OUTLIER_SEARCHES = 4  # at most, after the first
 
 
 class Fit(NamedTuple):
@@ -55,22 +55,43 @@ def on_rows(problem: DataProblem, rows: Rows) -> Regression:
 
 def without_outliers(problem: DataProblem, search: Search) -> Fit:
     """Clean data are searched once. Otherwise the search is repeated until it finds the rows that it left out."""
-    rows, left_out = problem.train_rows(), np.zeros(len(problem.train.y), bool)
+    rows = problem.train_rows()
+    left_out, tried = np.zeros((2, len(rows.y)), bool)
     first = fit = search(problem)
-    for _ in range(SEARCHES):
+
+    def error(fit: Fit, among: NDArray[np.bool_]) -> float:
+        part = rows.take(np.flatnonzero(among).tolist())
+        return Loss().error(part, np.nan_to_num(fit.model.predictor(part.X)))
+
+    for turn in range(OUTLIER_SEARCHES):
         found = gross_outliers(rows, fit.model.predictor(rows.X))
+        if turn < OUTLIER_SEARCHES - 1 and fit.result.stop_reason != "exact":
+            found |= _hidden_outliers(rows, fit, ~left_out) & ~tried
         if fit.result.stop_reason == "interrupted" or (found == left_out).all():
             break
         if not found.any():  # without them the formula came to explain them, or they now look like a long tail
-            return min(first, fit, key=lambda each: Loss().error(rows, np.nan_to_num(each.model.predictor(rows.X))))
+            return min(first, fit, key=lambda each: error(each, ~found))
         fit, left_out = search(on_rows(problem, rows.take(np.flatnonzero(~found).tolist()))), found
+        tried |= found
     if not left_out.any():
         return fit
+    if not gross_outliers(rows, first.model.predictor(rows.X)).any() and error(first, ~left_out) < 2 * error(
+        fit, ~left_out
+    ):
+        return first  # it explains them, and at little cost to the other rows
     note = (
         f"Left out {counted(int(left_out.sum()), 'gross outlier')}, which the formula misses by far more than any "
         f"other row: {_named_rows(problem, left_out)}. With `loss` set to squared, every row counts."
     )
     return fit._replace(notes=[*fit.notes, note], outliers=tuple(np.flatnonzero(left_out).tolist()))
+
+
+def _hidden_outliers(rows: Rows, fit: Fit, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """A long formula can meet an outlier with a spike. Most of the shorter ones on its front then miss that row."""
+    part, hidden = rows.take(np.flatnonzero(among).tolist()), np.zeros(len(among), bool)
+    votes = [gross_outliers(part, model.predictor(part.X)) for model in fit.front if model.size < fit.model.size]
+    hidden[among] = len(votes) > 1 and np.mean(votes, axis=0) >= 0.5
+    return hidden
 
 
 def _named_rows(problem: DataProblem, chosen: NDArray[np.bool_]) -> str:

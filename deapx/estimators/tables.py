@@ -17,7 +17,7 @@ from deapx.data.features import Category, Date
 from deapx.data.names import find_columns
 from deapx.data.units import stated_units
 from deapx.estimators.options import FitOptions
-from deapx.estimators.robust import Fit
+from deapx.estimators.robust import Fit, on_rows
 from deapx.models.schema import Schema
 from deapx.symbolic.units import dimension
 from deapx.tasks.outliers import gross_outliers
@@ -101,9 +101,10 @@ def fit_table(table: dict[str, Any], options: FitOptions, units: Mapping[str, st
         and (count := gross_outliers(problem.test, fit.model.predictor(problem.test.X)).sum())
     ):
         fit.notes.append(f"The held-out score includes {counted(int(count), 'such outlier')}.")
+    cleaned = on_rows(problem, parts["train"]) if fit.outliers else problem
     scores = {
         name: {part: _measured(problem, Rows(X, y), predictor(X)) for part, (X, y, _) in parts.items()}
-        for name, predictor in {"deapx": fit.model.predictor, **problem.baseline_predictors()}.items()
+        for name, predictor in {"deapx": fit.model.predictor, **cleaned.baseline_predictors()}.items()
     }
     return TableFit(fit, scores, {"train": 0, "test": 0} | {part: len(rows.y) for part, rows in parts.items()})
 

@@ -64,8 +64,9 @@ class _File(Struct, forbid_unknown_fields=True):
     shared: list[_Formula]
     outputs: list[_Formula]
     columns: _Columns
-    rule: str | None = None  # these two came with version 2
+    rule: str | None = None  # these three came with version 2
     arguments: tuple[list[list[_Finite]], list[list[list[_Finite]]]] | None = None
+    edges: list[tuple[Annotated[int, Meta(ge=0)], _Finite, _Finite, _Finite, _Finite]] = []
 
 
 def to_data(formulas: Formulas, schema: Schema, train: float) -> dict[str, Any]:
@@ -80,6 +81,7 @@ def to_data(formulas: Formulas, schema: Schema, train: float) -> dict[str, Any]:
         "outputs": [list(map(_to_item, nodes(program))) for program in formulas.outputs],
         "rule": formulas.rule,
         "arguments": formulas.arguments or None,
+        "edges": list(map(list, formulas.edges)),
         "columns": dataclasses.asdict(schema.columns),
     }
 
@@ -137,7 +139,8 @@ def from_data(data: Any) -> tuple[Formulas, Schema, float]:
     _require("the outputs", _outputs_suit(rule, file))
     shared = [_from_nodes(each, inputs) for each in file.shared]
     outputs = [_from_nodes(each, inputs + len(shared)) for each in file.outputs]
-    formulas = Formulas(outputs, shared, rule, file.arguments or (), final=True)
+    formulas = Formulas(outputs, shared, rule, file.arguments or (), edges=file.edges, final=True)
+    _require("the edges", not file.edges or (not classes and [each[0] for each in file.edges] == formulas.used(inputs)))
     return formulas, Schema(columns.names, file.target, list(classes), columns), file.train
 
 

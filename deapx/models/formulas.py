@@ -8,9 +8,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from deapx.core.messages import counted
 from deapx.engine.code import WORD, Op, nodes
 from deapx.engine.stack import Foreign, StackMachine
 from deapx.engine.table import Floats, Table
+from deapx.models.edges import Edge, to_edge
 from deapx.models.rules import RULES, winners
 from deapx.symbolic.algebra import simplified
 
@@ -27,6 +29,7 @@ class Formulas:
         rule: For classes, one of `deapx.models.rules`, which gets the outputs and then `arguments`.
         foreign: The language's table of the user's own primitives.
         constants: The value and standard error of a grammar's `c[i]`.
+        edges: See `deapx.models.edges`.
         final: Whether they are to be shown as they are, and not simplified.
     """
 
@@ -36,6 +39,7 @@ class Formulas:
     arguments: Sequence[Any] = ()
     foreign: Sequence[Foreign] = ()
     constants: Mapping[str, Any] = field(default_factory=dict)
+    edges: Sequence[Edge] = ()
     final: bool = False
 
     @property
@@ -51,9 +55,22 @@ class Formulas:
         read = {int(node.value) for program in self.programs for node in nodes(program) if node.opcode == Op.COLUMN}
         return sorted(read.intersection(range(columns)))
 
-    def values(self, X: Floats, numpy: bool = False) -> Floats:
+    def values(self, X: Floats, numpy: bool = False, notes: list[str] | None = None) -> Floats:
         """A row for each output: from the kernels, or from the very `numpy` calls that the printed formula makes."""
+        values = self._values(X, numpy)
+        if self.edges and (lost := ~np.isfinite(values[0])).any():
+            moved = X[lost]
+            for column, *limits in self.edges:
+                moved[:, column] = to_edge(moved[:, column], *limits)
+            values[:, lost] = self._values(moved, numpy)
+            if notes is not None and (count := int(np.isfinite(values[0, lost]).sum())):
+                notes.append(
+                    f"The formula has no value for {counted(count, 'row')} just beyond the training rows, and was "
+                    "taken at the nearest inputs within their range."
+                )
+        return values
 
+    def _values(self, X: Floats, numpy: bool) -> Floats:
         def run(programs: Sequence[bytes], X: Floats) -> Floats:
             if not numpy:
                 return Table(X, foreign=self.foreign).outputs(programs)

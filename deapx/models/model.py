@@ -16,6 +16,7 @@ from deapx.data.arrays import Rows, as_column
 from deapx.engine.code import Op, nodes
 from deapx.engine.table import Floats
 from deapx.models import notation
+from deapx.models.edges import find_edges
 from deapx.models.formulas import Formulas
 from deapx.models.rules import softmax
 from deapx.models.schema import Schema
@@ -160,7 +161,8 @@ class SymbolicModel(Model):
 
     def _values(self, X: Any, notes: list[str] | None) -> Floats:
         matrix = self.schema.matrix(X, self._used(), notes, encoded=self.problem is not None)
-        values = self.formulas.values(matrix, numpy=True)
+        said: list[str] = [] if notes is None else notes
+        values = self.formulas.values(matrix, numpy=True, notes=said)
         if len(lost := np.flatnonzero(~np.isfinite(values).all(axis=0))):
             message = (
                 f"The formula has no finite value for {len(lost):,} of the rows, first for data row {lost[0] + 1:,}. "
@@ -168,7 +170,9 @@ class SymbolicModel(Model):
             )
             if self.formulas.rule == "logits":  # a label cannot be NaN, and any other would be made up
                 raise DataError(message)
-            warnings.warn(message, stacklevel=3) if notes is None else notes.append(message)
+            said.append(message)
+        if said and notes is None:
+            warnings.warn(" ".join(said), stacklevel=3)
         return values
 
     # Exports
@@ -229,6 +233,13 @@ class SymbolicModel(Model):
         formulas = dataclasses.replace(self.formulas, final=True)
         model = type(self)(formulas, dataclasses.replace(self.schema, source=self.columns, row_labels=None))
         model.train, model.converged = self.goodness, self.converged
+        return model
+
+    def with_edges(self, X: Floats) -> Self:
+        """A standalone model that has a value for rows just beyond these too. See `deapx.models.edges`."""
+        edges = find_edges(self.formulas.outputs[0], X, self._used())
+        model = type(self)(dataclasses.replace(self.formulas, edges=edges), self.schema)
+        model.train = self.train
         return model
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from deapx.engine.code import WORD, Op, constant, symbol
 from deapx.models.formulas import Formulas
 from deapx.models.names import code_names, latex_name, text_name
 from deapx.models.schema import Schema
+from deapx.symbolic.constants import free_constants
 from deapx.symbolic.export import infix
 
 
@@ -59,9 +61,20 @@ def latex(formulas: Formulas, schema: Schema, terms_per_line: int | None) -> str
 
     nearest = formulas.rule == "nearest_class"
     terms = term_names(len(formulas.outputs if nearest else formulas.shared), schema)
-    symbols = {sympy.Symbol(name): latex_name(name) for name in schema.names + terms}
+    symbols = {
+        sympy.Symbol(name): f"[{latex_name(name)}]" if "=" in name else latex_name(name)
+        for name in schema.names + terms
+    }
     style = {"symbol_names": symbols, "mul_symbol": r"\,"}  # or two names would run together
-    expressions = [to_sympy(program, list(symbols), formulas.foreign) for program in formulas.programs]
+    programs = formulas.programs
+    if formulas.constants:  # SymPy would multiply a user's law out, so its numbers go in as symbols
+        for place, value in free_constants(programs[0]):
+            number = symbol(Op.COLUMN, 0, len(symbols))
+            programs[0] = programs[0][:place] + number + programs[0][place + WORD :]
+            text = sympy.latex(to_sympy(constant(value), [], ()))
+            symbols[sympy.Dummy(f" {place:06}")] = rf"\left({text}\right)" if value < 0 or "cdot" in text else text
+        style["mul_symbol"] = "dot"
+    expressions = [to_sympy(program, list(symbols), formulas.foreign) for program in programs]
     if nearest:
         expressions.append(sympy.Function("nearest class")(*map(sympy.Symbol, terms)))
     condition = r" \geq 0.5" * (formulas.rule == "threshold")

@@ -17,7 +17,7 @@ from deapx.pages.panels import COLOURS, INK, WIDTH, NotebookFigure, new_panels, 
 if TYPE_CHECKING:
     from deapx.models.model import Shown, SymbolicModel
 
-_HEIGHT, _FONT_SIZE, _MOST_LINES, _MOST_LABELS = 3.5, 14, 8, 15
+_HEIGHT, _FONT_SIZE, _MOST_LINES, _MOST_LABELS = 3.5, 14, 14, 15
 _LOOKS = {"held out": {"color": COLOURS[1], "marker": "^"}, "outliers": {"color": INK, "marker": "x"}}
 
 
@@ -38,18 +38,21 @@ def formula(model: "SymbolicModel") -> Figure:
 
 
 def _typeset(model: "SymbolicModel") -> list[tuple[str, float, float]]:
-    """Each line, with the size of font at which it fits and its height in inches."""
-    rows = [re.sub(r"(?<!\\)&|^\s+", "", row) for row in model.latex(terms_per_line=3).splitlines()[1:-1]]
-    rows = [row.strip() for each in rows for row in each.removesuffix(r"\\").split(r" \\ ")]
-    lines, parser, font = [], MathTextParser("path"), FontProperties(size=_FONT_SIZE)
-    for row in [*rows[:_MOST_LINES], *[r"\ldots"] * (len(rows) > _MOST_LINES)]:
+    """Each line, with the size of font at which all fit and its height in inches."""
+    parser, font = MathTextParser("path"), FontProperties(size=_FONT_SIZE)
+    for terms_per_line in (4, 2, 1):
+        block = model.latex(terms_per_line).replace(r"\frac", r"\dfrac").replace(r" \\ &", " \\\\\n&")
+        rows = [re.sub(r"(?<!\\)&| \\\\$", "", row) for row in block.splitlines()[1:-1]]
+        texts = [f"${row}$" for row in [*rows[:_MOST_LINES], *[r"\ldots"] * (len(rows) > _MOST_LINES)]]
         try:
-            box = parser.parse(text := "$" + row.replace(r"\frac", r"\dfrac") + "$", prop=font)
+            boxes = [parser.parse(text, prop=font) for text in texts]
         except (ValueError, RecursionError):  # matplotlib knows only a part of LaTeX
             return [(line.replace("$", r"\$")[:130], 10, 0.25) for line in repr(model).splitlines()[:_MOST_LINES]]
-        shrink = min(1, 0.95 * 72 * WIDTH / box.width)
-        lines.append((text, _FONT_SIZE * shrink, box.height * shrink / 72 + 0.16))
-    return lines
+        if (shrink := min(1, 0.95 * 72 * WIDTH / max(box.width for box in boxes))) > 0.7:
+            break
+    return [
+        (text, _FONT_SIZE * shrink, (box.height / 72 + 0.14) * shrink) for text, box in zip(texts, boxes, strict=True)
+    ]
 
 
 def _write(figure: Figure, lines: list[tuple[str, float, float]]) -> None:
@@ -88,9 +91,9 @@ def _fit_and_residuals(fit: Axes, residuals: Axes, model: "SymbolicModel", shown
     across = X[:, used[0]] if is_curve else model.predictor(X)
     is_logarithmic = _spans_decades(across) if is_curve else is_relative and (across > 0).all()
     for axes in (fit, residuals):
-        axes.set_xlabel(plain(model.schema.names[used[0]]) if is_curve else f"predicted {target}")
+        axes.set_xlabel(plain(model.schema.names[used[0]]) if is_curve else "predicted")
         axes.set_xscale("log" if is_logarithmic else "linear")
-    fit.set(ylabel=target, yscale="log" if is_relative else "linear")
+    fit.set(ylabel=target if len(target) < 32 else "observed", yscale="log" if is_relative else "linear")
     residuals.set_ylabel("observed ÷ predicted − 1" if is_relative else "observed − predicted")
     residuals.axhline(0, color=INK, linewidth=1)
     for name, rows in shown.parts.items():

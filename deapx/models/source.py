@@ -12,6 +12,7 @@ from deapx.data.features import Date, Number
 from deapx.data.plain import as_days, as_word, level_of, loose_name
 from deapx.engine.code import nodes
 from deapx.engine.primitives import BY_OPCODE
+from deapx.models.edges import to_edge
 from deapx.models.formulas import Formulas
 from deapx.models.names import code_names
 from deapx.models.notation import term_names
@@ -19,7 +20,22 @@ from deapx.models.rules import RULES, softmax, winners
 from deapx.models.schema import Schema
 from deapx.symbolic.export import infix
 
-_TAKEN = ("np", "X", "column", "numbers", "days", "indicator", "zeros", "len", "next", "iter", "hasattr", "nand", "nor")
+_TAKEN: tuple[str, ...] = (
+    "np",
+    "X",
+    "column",
+    "numbers",
+    "days",
+    "indicator",
+    "zeros",
+    "len",
+    "next",
+    "iter",
+    "hasattr",
+    "nand",
+    "nor",
+)
+_TAKEN += ("values", "to_edge")
 _MODULE = '''import contextlib
 import re
 import unicodedata
@@ -35,6 +51,7 @@ MISSING = {missing}
 NO_NUMBER = MISSING + {no_number}
 
 
+@np.errstate(all="ignore")
 def {name}(X):
     """X is a DataFrame, a dict of columns, or an array with the columns that the model was trained on."""
 {body}
@@ -88,7 +105,15 @@ def numpy_module(formulas: Formulas, schema: Schema) -> str:
     opcodes = sorted({node.opcode for program in formulas.programs for node in nodes(program) if node.arity})
     helpers = [BY_OPCODE[opcode].function for opcode in opcodes if not hasattr(np, BY_OPCODE[opcode].function.__name__)]
     functions = []
-    if formulas.rule is None:
+    if formulas.edges:
+        lines += [
+            f"values = {results[0]}",
+            "# Just beyond the training rows, a formula without a value is taken at their edge.",
+        ]
+        lines += [f"{variables[at]} = to_edge({variables[at]}, *{limits})" for at, *limits in formulas.edges]
+        lines.append(f"return np.where(np.isfinite(values), values, {results[0]})")
+        helpers.append(to_edge)
+    elif formulas.rule is None:
         lines.append(f"return {results[0]}")
     else:
         lines += ["return np.array([", *(f"    {each}," for each in results), "])"]

@@ -29,16 +29,22 @@ def gross_outliers(rows: Rows, predictions: Floats) -> NDArray[np.bool_]:
         return none
     misses = np.nan_to_num(distances(np.nan_to_num(rows.y - predictions)))
     least = max(DEVIATIONS * robust_deviation(misses), SHARE_OF_SPREAD * robust_deviation(distances(rows.y)))
-    far = (misses > least) & (misses > SHARE_OF_SWING * distances(predictions))
-    # Even Cauchy's noise has as many misses between m/2 and m as beyond m. Outliers leave a gap there.
+    found = _beyond_a_gap(misses, misses > np.maximum(least, SHARE_OF_SWING * distances(predictions)))
+    if np.square(misses[found]).sum() <= np.square(misses[~found]).sum() or _are_gathered(
+        found, [predictions, *rows.X.T]
+    ):
+        return none
+    if found.sum() > 2:  # with outliers about, a miss at an extreme is likelier to be one too
+        found |= _beyond_a_gap(misses, misses > np.maximum(least, SHARE_OF_SWING / 4 * distances(predictions)))
+    return found
+
+
+def _beyond_a_gap(misses: Floats, far: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Even Cauchy's noise has as many misses between m/2 and m as beyond m. Outliers leave a gap there."""
     limits, ranked = np.sort(misses[far])[::-1][: int(MOST_OUTLIERS * len(misses))], np.sort(misses)
     beyond = np.arange(1, len(limits) + 1)
     below = len(ranked) - np.searchsorted(ranked, limits / 2) - beyond
-    if not len(limits := limits[2 * below <= beyond]):
-        return none
-    found: NDArray[np.bool_] = far & (misses >= limits[-1])
-    is_gross = np.square(misses[found]).sum() > np.square(misses[~found]).sum()
-    return found if is_gross and not _are_gathered(found, [predictions, *rows.X.T]) else none
+    return np.asarray(far & (misses >= limits[2 * below <= beyond].min(initial=np.inf)))
 
 
 def _are_gathered(found: NDArray[np.bool_], columns: list[Floats]) -> bool:

@@ -54,7 +54,7 @@ def test_counts_get_the_constants_and_errors_of_poisson_regression():
     errors = np.sqrt(np.linalg.inv(design.T * oracle.predict(X[:, :1]) @ design).diagonal())
     found = fitted(X, counts, law="exp(a + b*x0)", loss="poisson").constants_
     np.testing.assert_allclose([*found.values()], np.c_[[oracle.intercept_, *oracle.coef_], errors], rtol=1e-3)
-    searched = fitted(X, counts, loss="poisson", evaluations=300).predict(X)
+    searched = fitted(X, counts, loss="poisson", evaluations=60).predict(X)
     assert searched.min() > 0 and np.median(np.abs(searched / np.exp(X[:, 0] - 2) - 1)) < 0.1
     with pytest.raises(deapx.DataError, match="needs counts"):
         fitted(X, -counts, loss="poisson")

@@ -55,6 +55,11 @@ def test_a_law_as_written_has_the_constants_of_curve_fit(options, sigma):
     assert "*(1 - exp(-0." in regressor.formula_ and regressor.converged_
 
 
+def test_a_law_is_typeset_as_written():
+    regressor = fitted(TIMES, saturation(TIMES["t"], 110, 1 / 3), law="top*(1 - exp(-t/tau))")
+    assert regressor.latex() == r"110 \cdot \left(1 - e^{- \frac{t}{3}}\right)"
+
+
 def test_an_offset_is_added_to_a_grammars_law_only_if_needed_and_is_told():
     grammar = "<e> ::= c[0]*(1 - exp(-c[1]*t))"
     assert "An offset of" in fitted(TIMES, UPTAKE, grammar=grammar).notes_[0]

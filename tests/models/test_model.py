@@ -172,10 +172,32 @@ def test_no_value_is_made_up_outside_a_formulas_domain():
         )
 
 
+def test_an_approximation_has_a_value_for_rows_like_its_training_rows(tmp_path):
+    counts = np.tile(np.arange(1.0, 10), 10)
+    y, new, module = 5 * np.log(counts), {"n": [0, 1, -20]}, {}
+    noisy = SymbolicRegressor(random_state=0, evaluations=50, primitives=["log"], max_size=6)
+    model = noisy.fit({"n": counts}, y + np.random.default_rng(0).normal(0, 0.1, 90)).model_
+    model.save(tmp_path / "m.json")
+    exec(model.numpy(), module)
+    with pytest.warns(UserWarning, match="1 row just beyond.*no finite value for 1 "):
+        at_zero, at_one, far = predictions = model.predict(new)
+    assert at_zero == at_one == pytest.approx(0, abs=0.1) and np.isnan(far)
+    np.testing.assert_array_equal(module["predict"](new), predictions)
+    np.testing.assert_array_equal(SymbolicModel.load(tmp_path / "m.json").predict(new, []), predictions)
+    assert noisy.fit({"n": counts}, y).model_.predict(new, [])[0] == -np.inf
+
+
+def test_the_frozen_sample_with_dates_and_edges():
+    model = SymbolicModel.load(SAMPLES / "dates-2.json")
+    table = {"day": ["11.01.2024", "2024-01-03", None], "n": [1, 0, 4]}
+    assert model.predict(table, []) == pytest.approx([20, 4, 30 + np.log(4)])
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         ({"version": 3}, "version 3"),
+        ({"edges": [[7, 0, 1, 2, 3]]}, "the edges"),
         ({"format": "other"}, "not a deapx model"),
         ({"outputs": [["__import__('os')"]]}, "unknown function"),
         ({"outputs": [["add", 1]]}, "cut short"),
