@@ -15,7 +15,7 @@ from deapx.models.front import Front
 from deapx.models.model import SymbolicModel
 from deapx.runner.result import Result
 from deapx.symbolic.losses import Loss
-from deapx.tasks.outliers import gross_outliers
+from deapx.tasks.outliers import gross_outliers, suspects
 from deapx.tasks.problem import DataProblem
 from deapx.tasks.regression import Regression
 
@@ -54,7 +54,7 @@ def on_rows(problem: DataProblem, rows: Rows) -> Regression:
 
 
 def without_outliers(problem: DataProblem, search: Search) -> Fit:
-    """Clean data are searched once. Otherwise the search is repeated until it finds the rows that it left out."""
+    """If any rows stand out, the search is repeated without them, until it finds just the rows that it left out."""
     rows = problem.train_rows()
     left_out, tried = np.zeros((2, len(rows.y)), bool)
     first = fit = search(problem)
@@ -67,6 +67,8 @@ def without_outliers(problem: DataProblem, search: Search) -> Fit:
         found = gross_outliers(rows, fit.model.predictor(rows.X))
         if turn < OUTLIER_SEARCHES - 1 and fit.result.stop_reason != "exact":
             found |= _hidden_outliers(rows, fit, ~left_out) & ~tried
+            if not turn and not found.any():
+                found = suspects(rows, fit.model.predictor(rows.X))
         if fit.result.stop_reason == "interrupted" or (found == left_out).all():
             break
         if not found.any():  # without them the formula came to explain them, or they now look like a long tail

@@ -10,7 +10,7 @@ from deapx.encodings.terms.sample import repeats
 from deapx.engine.table import Floats
 from deapx.symbolic.losses import robust_deviation, row_weights
 
-LEAST_ROWS, MOST_OUTLIERS = 12, 0.15
+LEAST_ROWS, SMALL_TABLE, MOST_OUTLIERS = 12, 200, 0.15
 DEVIATIONS = 5.0  # of the noise
 SHARE_OF_SPREAD = 0.25  # of the target's: a smaller miss wrecks nothing
 SHARE_OF_SWING = 0.5  # of the prediction's distance from the middle: a law's extremes are its noisiest rows
@@ -37,6 +37,16 @@ def gross_outliers(rows: Rows, predictions: Floats) -> NDArray[np.bool_]:
     if found.sum() > 2:  # with outliers about, a miss at an extreme is likelier to be one too
         found |= _beyond_a_gap(misses, misses > np.maximum(least, SHARE_OF_SWING / 4 * distances(predictions)))
     return found
+
+
+def suspects(rows: Rows, predictions: Floats) -> NDArray[np.bool_]:
+    """In a small table, outliers can spoil a fit so much that they no longer stand out. These are worth a trial."""
+    weights = row_weights(rows)
+    misses = np.nan_to_num(rows.y - predictions) * np.sqrt(weights / repeats(weights))
+    misses = np.abs(misses - np.median(misses))
+    far = misses > max(3 * robust_deviation(misses), SHARE_OF_SPREAD * robust_deviation(rows.y - np.median(rows.y)))
+    is_few = LEAST_ROWS <= len(far) <= SMALL_TABLE and far.mean() <= MOST_OUTLIERS
+    return np.asarray(far & (is_few and np.square(misses[far]).sum() > np.square(misses).sum() / 3))
 
 
 def _beyond_a_gap(misses: Floats, far: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -75,6 +75,16 @@ def test_gross_outliers_do_not_wreck_the_fit(loss, size):
     assert regressor.score(X, LAW) > 0.999 and regressor.outliers_ == (rows if loss is None else [])
 
 
+@pytest.mark.parametrize("seed", [1, 2])
+def test_outliers_that_a_formula_could_meet_with_spikes_are_found(seed):
+    rng = np.random.default_rng(seed)
+    inputs = rng.uniform(1, 5, (560, 3))
+    law = 10 * np.sin(inputs[:, 0] * inputs[:, 1] / 8) + (inputs[:, 2] - 3) ** 2
+    y = np.where(np.arange(60) < 3, -999, law[:60] + rng.normal(0, 0.1, 60))
+    regressor = fitted(inputs[:60], y, evaluations=100)
+    assert regressor.outliers_ == [0, 1, 2] and regressor.score(inputs[60:], law[60:]) > 0.95
+
+
 def test_an_outlier_is_named_as_its_table_names_it():
     y = LAW * np.where(np.arange(300) == 3, 1000, 1)
     regressor = fitted(X, y)
