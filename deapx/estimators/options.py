@@ -88,7 +88,7 @@ class FitOptions:
             else:
                 loss = find_loss(self.loss)
                 share = 1 if loss.is_least_squares else SEARCHES
-                fit = under_loss(problem, loss, functools.partial(search, share=share), self.parsimony)
+                fit = under_loss(problem, loss, functools.partial(search, share=share))
         if not (has_law or problem.schema.classes or fit.model.train > EXACT):
             front = Front(model.with_edges(problem.train.X) for model in fit.front)
             fit = fit._replace(model=front[fit.front.index(fit.model)], front=front)

@@ -66,9 +66,7 @@ def without_outliers(problem: DataProblem, search: Search) -> Fit:
     for turn in range(OUTLIER_SEARCHES):
         found = gross_outliers(rows, fit.model.predictor(rows.X))
         if turn < OUTLIER_SEARCHES - 1 and fit.result.stop_reason != "exact":
-            found |= _hidden_outliers(rows, fit, ~left_out) & ~tried
-            if not turn and not found.any():
-                found = suspects(rows, fit.model.predictor(rows.X))
+            found[~left_out] |= _worth_a_trial(rows.take(np.flatnonzero(~left_out).tolist()), fit) & ~tried[~left_out]
         if fit.result.stop_reason == "interrupted" or (found == left_out).all():
             break
         if not found.any():  # without them the formula came to explain them, or they now look like a long tail
@@ -88,12 +86,10 @@ def without_outliers(problem: DataProblem, search: Search) -> Fit:
     return fit._replace(notes=[*fit.notes, note], outliers=tuple(np.flatnonzero(left_out).tolist()))
 
 
-def _hidden_outliers(rows: Rows, fit: Fit, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _worth_a_trial(rows: Rows, fit: Fit) -> NDArray[np.bool_]:
     """A long formula can meet an outlier with a spike. Most of the shorter ones on its front then miss that row."""
-    part, hidden = rows.take(np.flatnonzero(among).tolist()), np.zeros(len(among), bool)
-    votes = [gross_outliers(part, model.predictor(part.X)) for model in fit.front if model.size < fit.model.size]
-    hidden[among] = len(votes) > 1 and np.mean(votes, axis=0) >= 0.5
-    return hidden
+    votes = [gross_outliers(rows, model.predictor(rows.X)) for model in fit.front if model.size < fit.model.size]
+    return np.asarray(suspects(rows, fit.model.predictor(rows.X)) | (len(votes) > 1 and np.mean(votes, axis=0) >= 0.5))
 
 
 def _named_rows(problem: DataProblem, chosen: NDArray[np.bool_]) -> str:
@@ -105,7 +101,7 @@ def _named_rows(problem: DataProblem, chosen: NDArray[np.bool_]) -> str:
     return f"data row{'s' * (len(own) > 1)} {numbers} (index {indices})"
 
 
-def under_loss(problem: DataProblem, loss: Loss, search: Search, parsimony: float) -> Fit:
+def under_loss(problem: DataProblem, loss: Loss, search: Search) -> Fit:
     """Each search weighs the rows by the last one's misses. The formulas' constants then minimise the loss itself."""
     from deapx.tasks.refitting import Refitter
 
@@ -119,18 +115,12 @@ def under_loss(problem: DataProblem, loss: Loss, search: Search, parsimony: floa
         formulas = dataclasses.replace(model.formulas, outputs=[refitter.refitted(model.formulas.outputs[0])])
         return SymbolicModel(formulas, problem.schema, problem).standalone()
 
-    def cost(model: SymbolicModel) -> float:
-        return refitter.cost(model.formulas.outputs[0], parsimony)
-
-    fits = [fit._replace(model=refitted(fit.model))]
-    while len(fits) < SEARCHES and fit.result.stop_reason not in ("interrupted", "exact"):
-        weights: Floats = loss.weights(rows, fits[-1].model.predictor(rows.X))
-        if not math.isfinite(weights.sum()):
+    model = refitted(fit.model)
+    for _ in range(SEARCHES - 1):
+        weights: Floats = loss.weights(rows, model.predictor(rows.X))
+        if fit.result.stop_reason in ("interrupted", "exact") or not math.isfinite(weights.sum()):
             break
         fit = search(on_rows(problem, rows._replace(weights=weights / weights.max())))
-        fits.append(fit._replace(model=refitted(fit.model)))
-    best = min(fits, key=lambda each: cost(each.model))
-    others = [refitted(model) for model in best.front if model.size != best.model.size]
-    return best._replace(
-        front=Front.around(best.model, others, lambda model: -refitter.error(model)), result=fit.result
-    )
+        model = refitted(fit.model)
+    others = [refitted(each) for each in fit.front if each.size != fit.model.size]
+    return fit._replace(model=model, front=Front.around(model, others, refitter.merit))

@@ -47,6 +47,10 @@ class Loss:
         """With these, least squares heads for this loss's minimum from near the predictions."""
         return row_weights(rows)
 
+    def reined_in(self, rows: Rows, predictions: Floats) -> Floats:
+        """For a loss that expects outliers: with no miss beyond a few standard deviations."""
+        return predictions
+
     def precisions(self, rows: Rows, predictions: Floats, freedom: float) -> Floats:
         """1/σ² of each row, for standard errors. `freedom` is the number of rows less that of the constants."""
         weights = row_weights(rows)
@@ -93,6 +97,11 @@ class Absolute(Loss):
 
     def weights(self, rows: Rows, predictions: Floats) -> Floats:
         return _tempered(row_weights(rows), predictions - rows.y)
+
+    def reined_in(self, rows: Rows, predictions: Floats) -> Floats:
+        return np.asarray(
+            rows.y + (predictions - rows.y) * np.sqrt(self.weights(rows, predictions) / row_weights(rows))
+        )
 
     def precisions(self, rows: Rows, predictions: Floats, freedom: float) -> Floats:
         weights = row_weights(rows)

@@ -80,7 +80,16 @@ class LawObjective(Objective):
             return math.inf
         estimate = self.ranked(program)
         risk = POLE_RISK if estimate.error < math.inf and self.has_pole(estimate.program) else 1
-        return penalised(self.fitter, estimate.error * risk, program, len(estimate.values), self.options.parsimony)
+        price = NODE_PRICE * len(program) / WORD + CONSTANT_PRICE * len(estimate.values)
+        misfit = math.log(self._misfit(estimate) * risk + 1e6 * self.fitter.floor)  # of exact laws the shortest wins
+        return min(self.fitter.count, MOST_EVIDENCE) * misfit + self.options.parsimony * price
+
+    def _misfit(self, estimate: Estimate) -> float:
+        """The error, without the share of outliers that would dwarf any difference between two laws."""
+        if self.options.loss.is_least_squares or estimate.error == math.inf:
+            return estimate.error
+        predictions = self.fitter.predictions(estimate.parameters, estimate.values)
+        return self.options.loss.error(self.rows, self.options.loss.reined_in(self.rows, predictions))
 
     def has_pole(self, program: bytes) -> bool:
         """Whether a divisor changes sign among the rows. That proves a pole, which intervals could only suspect."""
@@ -110,13 +119,15 @@ class LawObjective(Objective):
         if not self.options.scaled or full.error == math.inf:
             return full
         found = dict(zip(full.parameters.indices, full.values.tolist(), strict=True))
-        enough = full.error * (1 + SIGNIFICANT / max(self.fitter.count - len(found), 1)) + 100 * self.fitter.floor
+        enough = (
+            self._misfit(full) * (1 + SIGNIFICANT / max(self.fitter.count - len(found), 1)) + 100 * self.fitter.floor
+        )
         for scale, offset in [(False, False), (True, False), (False, True)] if SCALE in found else [(False, False)]:
             parameters = self._opened(program, scale, offset)
             simpler = self.fitter.fit(parameters, found, QUICK)._replace(confirmed=full.confirmed)
-            if simpler.error > enough and not np.isfinite(self.fitter.standard_errors(full)).all():
+            if self._misfit(simpler) > enough and not np.isfinite(self.fitter.standard_errors(full)).all():
                 simpler = self.fitter.fit(parameters, self.options.start)  # the values in hand may be arbitrary
-            if simpler.error <= enough:
+            if self._misfit(simpler) <= enough:
                 return simpler
         return full
 
@@ -166,12 +177,6 @@ class LawObjective(Objective):
 
 def law_fitter(rows: Rows, loss: Loss, foreign: Sequence[Foreign]) -> LawFitter:
     return LawFitter(rows, loss, foreign, float(repeats(row_weights(rows)).sum()))
-
-
-def penalised(fitter: LawFitter, error: float, program: bytes, constants: int, parsimony: float) -> float:
-    """Among exact laws the shortest wins, whatever their rounding errors."""
-    price = NODE_PRICE * len(program) / WORD + CONSTANT_PRICE * constants
-    return min(fitter.count, MOST_EVIDENCE) * math.log(error + 1e6 * fitter.floor) + parsimony * price
 
 
 def rounded(fitter: LawFitter, program: bytes, error: float) -> bytes | None:

@@ -16,7 +16,7 @@ from deapx.symbolic.estimation import Estimate
 from deapx.symbolic.intervals import bounds
 from deapx.symbolic.losses import Loss
 from deapx.symbolic.projection import Parameters
-from deapx.tasks.law_objective import law_fitter, penalised, rounded
+from deapx.tasks.law_objective import law_fitter, rounded
 
 MOST_ROWS = 10_000
 SIGNIFICANT = 4.0  # in units of χ²
@@ -29,11 +29,8 @@ class Refitter:
             rows = rows.take(np.random.default_rng(0).choice(len(rows.y), MOST_ROWS, replace=False).tolist())
         self.fitter = law_fitter(rows, loss, foreign)
 
-    def error(self, model: SymbolicModel) -> float:
-        return math.log(self.fitter.error(model.formulas.outputs[0]))
-
-    def cost(self, program: bytes, parsimony: float) -> float:
-        return penalised(self.fitter, self.fitter.error(program), program, len(free_constants(program)), parsimony)
+    def merit(self, model: SymbolicModel) -> float:
+        return -math.log(self.fitter.error(model.formulas.outputs[0]))
 
     def refitted(self, program: bytes) -> bytes:
         """Constants inside the terms stay where they are, if moving them could make a pole. A new offset must pay."""

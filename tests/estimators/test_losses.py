@@ -75,6 +75,11 @@ def test_gross_outliers_do_not_wreck_the_fit(loss, size):
     assert regressor.score(X, LAW) > 0.999 and regressor.outliers_ == (rows if loss is None else [])
 
 
+def test_a_robust_loss_chooses_among_laws_despite_outliers():
+    regressor = fitted(X, spoilt(NOISY, 1000)[0], grammar="<e> ::= x0 | x0*x1", loss="huber", evaluations=20)
+    assert regressor.law_ == "x0*x1" and regressor.score(X, LAW) > 0.999
+
+
 @pytest.mark.parametrize("seed", [1, 2])
 def test_outliers_that_a_formula_could_meet_with_spikes_are_found(seed):
     rng = np.random.default_rng(seed)

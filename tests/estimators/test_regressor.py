@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import erf
 from sklearn.datasets import load_diabetes
 from sklearn.linear_model import LinearRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -115,6 +116,12 @@ def test_several_targets_get_a_formula_each():
     assert model.predict(X) == pytest.approx(targets.to_numpy()) and model.score(X, targets) == pytest.approx(1)
     assert [each.size for each in model.choose(1).model_] == [1, 1]
     assert model.fit(X, targets["rate"]).formula_ == "3/x2"
+
+
+def test_a_function_of_your_own_joins_the_search():
+    model = fitted(X - 3, 2 * erf(X[:, 0] - 3) + X[:, 1] - 3, primitives=["div", erf])
+    assert sorted(model.formula_) == sorted("2*erf(x0) + x1")
+    assert pickle.loads(pickle.dumps(model)).predict([[0, 1, 1]]) == pytest.approx([1])
 
 
 def test_units_reach_the_search():
