@@ -15,12 +15,13 @@ from deapx.models.front import Front
 from deapx.models.model import SymbolicModel
 from deapx.runner.result import Result
 from deapx.symbolic.losses import Loss
-from deapx.tasks.outliers import gross_outliers, suspects
+from deapx.tasks.outliers import SMALL_TABLE, gross_outliers, suspects
 from deapx.tasks.problem import DataProblem
 from deapx.tasks.regression import Regression
 
 SEARCHES = 3  # under a loss other than least squares
 OUTLIER_SEARCHES = 4  # at most, after the first
+SPIKE_SIZE = 5  # the nodes that it takes to meet one row
 
 
 class Fit(NamedTuple):
@@ -75,10 +76,9 @@ def without_outliers(problem: DataProblem, search: Search) -> Fit:
         tried |= found
     if not left_out.any():
         return fit
-    if not gross_outliers(rows, first.model.predictor(rows.X)).any() and error(first, ~left_out) < 2 * error(
-        fit, ~left_out
-    ):
-        return first  # it explains them, and at little cost to the other rows
+    is_cheap = error(first, ~left_out) < 2 * error(fit, ~left_out) and first.model.size < fit.model.size + SPIKE_SIZE
+    if is_cheap and not gross_outliers(rows, first.model.predictor(rows.X)).any():
+        return first  # it explains them, with few more nodes and at little cost to the other rows
     note = (
         f"Left out {counted(int(left_out.sum()), 'gross outlier')}, which the formula misses by far more than any "
         f"other row: {_named_rows(problem, left_out)}. With `loss` set to squared, every row counts."
@@ -87,9 +87,10 @@ def without_outliers(problem: DataProblem, search: Search) -> Fit:
 
 
 def _worth_a_trial(rows: Rows, fit: Fit) -> NDArray[np.bool_]:
-    """A long formula can meet an outlier with a spike. Most of the shorter ones on its front then miss that row."""
+    """A long formula can meet an outlier with a spike. Shorter ones on its front then miss that row."""
     votes = [gross_outliers(rows, model.predictor(rows.X)) for model in fit.front if model.size < fit.model.size]
-    return np.asarray(suspects(rows, fit.model.predictor(rows.X)) | (len(votes) > 1 and np.mean(votes, axis=0) >= 0.5))
+    needed = 1 if len(rows.y) <= SMALL_TABLE else max(len(votes) / 2, 2)  # a trial on a small table costs little
+    return np.asarray(suspects(rows, fit.model.predictor(rows.X)) | (np.sum(votes, axis=0) >= needed))
 
 
 def _named_rows(problem: DataProblem, chosen: NDArray[np.bool_]) -> str:

@@ -90,6 +90,11 @@ def test_outliers_that_a_formula_could_meet_with_spikes_are_found(seed):
     assert regressor.outliers_ == [0, 1, 2] and regressor.score(inputs[60:], law[60:]) > 0.95
 
 
+def test_an_outlier_in_a_corner_is_not_fenced_off():
+    inputs, y = np.vstack([X[:50], [5.2, 0.8]]), np.append(NOISY[:50], 150)
+    assert fitted(inputs, y).outliers_ == [50]
+
+
 def test_an_outlier_is_named_as_its_table_names_it():
     y = LAW * np.where(np.arange(300) == 3, 1000, 1)
     regressor = fitted(X, y)
