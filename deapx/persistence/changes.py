@@ -1,8 +1,10 @@
 """Where two descriptions differ, in words."""
 
 import functools
+import hashlib
 import importlib.metadata
 import json
+from pathlib import Path
 from typing import Any
 
 FORMAT_1 = "format 1"
@@ -12,7 +14,10 @@ _UNNAMED = ("(function)", "(tuple)", "(value)", "(made of)", "(state)", "(attrib
 
 @functools.cache
 def this_release() -> str:
-    return importlib.metadata.version("deapx")
+    """The version, and a hash of the source, since two checkouts may differ under one number."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    code = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:8]
+    return f"{importlib.metadata.version('deapx')}+{code}"
 
 
 def changes(stored: dict[str, Any], described_by: str, now: dict[str, Any]) -> list[str]:
