@@ -174,13 +174,21 @@ def test_a_plugin_that_cannot_be_stored_is_named_at_once(tmp_path):
     assert caught.value.result.evaluations == 20
 
 
-def sample_settings(name):
-    return json.loads((SAMPLES / "settings.json").read_text())[name]
+def sample_settings(name, folder=SAMPLES):
+    return json.loads((folder / "settings.json").read_text())[name]
 
 
-@pytest.mark.parametrize("name", json.loads((SAMPLES / "settings.json").read_text()))
-def test_the_frozen_samples_of_version_1_open_whole_and_go_on(name, tmp_path):
-    settings, path = sample_settings(name), shutil.copy(SAMPLES / name, tmp_path)
+FROZEN = [
+    f"{path.parent.name}/{name}"
+    for path in sorted(SAMPLES.parent.glob("checkpoint-*/settings.json"))
+    for name in json.loads(path.read_text())
+]
+
+
+@pytest.mark.parametrize("name", FROZEN)
+def test_the_frozen_samples_open_whole_and_go_on(name, tmp_path):
+    sample = SAMPLES.parent / name
+    settings, path = sample_settings(sample.name, sample.parent), shutil.copy(sample, tmp_path)
     expected = settings.pop("expected")
     opened = deapx.run(**settings, checkpoint=path)
     assert [str(opened.best), list(map(str, opened.population)), opened.logbook.select("best")] == expected

@@ -237,3 +237,16 @@ def test_a_sweep_is_several_methods_on_the_command_line(tmp_path):
     flags = ["--algorithm", "lahc:history=[1,5],block=9", "--seeds", "1", "--evaluations", "30", "--jobs", "1"]
     subprocess.run([*DEAPX, "compare", "parity", *flags, "--out", tmp_path], check=True, capture_output=True)
     assert Study.load(tmp_path).methods == ["lahc:history=1,block=9", "lahc:history=5,block=9"]
+
+
+def test_the_frozen_folder_of_version_2_opens_whole(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "samples" / "study-2", tmp_path / "study")
+    study = Study.load(folder)
+    stored = [
+        json.loads((folder / "runs" / each["key"] / f"{seed}.json").read_text())
+        for each in study.setups
+        for seed in (0, 1)
+    ]
+    columns = study.runs[["train", "cpu_seconds", "distinct"]].to_numpy().tolist()
+    assert columns == [[run["train"], run["cpu_seconds"], run["log"]["distinct"]] for run in stored]
+    assert study.runs.hypervolume.gt(0).all() and "nsga2" in study.report().read_text("utf-8")
