@@ -26,6 +26,7 @@ nav:
       - Hooks and algorithms: hooks.md
       - Options: options.md
       - Problems: problems.md
+      - The search for laws: search-for-laws.md
       - Grammars: grammars.md
       - Tables: tables.md
       - Study folders: study-folders.md

@@ -53,6 +53,7 @@ from .tasks.boolean import Boolean
 from .tasks.bundled import PresplitRegression, RemoteClassification, RemoteRegression
 from .tasks.classification import Classification
 from .tasks.evaluator import Evaluator
+from .tasks.law import Law
 from .tasks.problem import GuidedEncoding, Problem
 from .tasks.regression import Regression, regression_grammar
 from .tasks.tabular import table_problem
@@ -75,6 +76,7 @@ __all__ = [
     "GrammarError",
     "GuidedEncoding",
     "Language",
+    "Law",
     "Model",
     "Move",
     "MultiTree",
