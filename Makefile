@@ -5,10 +5,8 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint docs benchmark
 
 demo: $(VENV)/.core
-	$(BIN)/deapx run vladislavleva4 --encoding ge --algorithm lahc:history=100 --seed 1
-	$(BIN)/deapx compare keijzer6 pagie1 multiplexer --algorithm generational:population=200 \
-		--controller fixed:mate=0.9,mutate=0.1 --controller rand --controller pursuit \
-		--seeds 10 --evaluations 5000 --out results/demo
+	$(BIN)/deapx run keijzer6 --algorithm lahc --encoding tree:max_size=12 --seed 2
+	$(BIN)/deapx compare pagie1 --algorithm lahc --algorithm generational --seeds 20 --out results/demo
 
 # The second pass runs the kernels' tests again, with every index checked.
 test: $(VENV)/.test

@@ -45,11 +45,13 @@ def with_trends_held(program: bytes, language: Language, rows: Rows) -> bytes:
             continue
         ends = zip((-1, 1), (values.argmin(), values.argmax()), surroundings(values), (_MAX, _MIN), strict=True)
         for side, row, far, limit in ends:
-            probes = np.tile(rows.X[row], (_PROBES, 1))
-            probes[:, column] = np.linspace(values[row], far, _PROBES)
-            heights = np.nan_to_num(side * np.sign(trend) * language.outputs(program, probes), nan=-math.inf)
-            if len(fallen := np.flatnonzero(heights < heights[0] - rows.y.std())):
-                peak = side * _rounded_up(side * probes[heights[: fallen[0]].argmax(), column], float(values.std()))
+            probes = np.tile(rows.X[row], (1 + _PROBES, 1))
+            outwards = np.linspace(values[row], far, _PROBES)
+            probes[:, column] = [np.median(values), *outwards]
+            middle, *heights = np.nan_to_num(side * np.sign(trend) * language.outputs(program, probes), nan=-math.inf)
+            fallen = np.flatnonzero(heights < heights[0] - rows.y.std())
+            if middle < heights[0] and len(fallen):  # beside a related column, the formula may fall all the way
+                peak = side * _rounded_up(side * outwards[np.argmax(heights[: fallen[0]])], float(values.std()))
                 held[word] = limit + held.get(word, word) + constant(peak)
     return substituted(program, held)
 

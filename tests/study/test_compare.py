@@ -106,9 +106,10 @@ def test_each_row_is_what_run_gives(method):
         assert study.baselines("keijzer6")["linear"] == result.baselines["linear"]["test"]
         curves = record["curves"]
         assert curves["evaluations"] == result.logbook.select("evaluations")
-        assert curves["train"] == pytest.approx(result.logbook.select("best"), rel=0.3)  # a model may be pruned
+        assert curves["train"][0] == pytest.approx(result.logbook[0]["best"])  # later models may be pruned
         shorter = deapx.run("keijzer6", seed=row.seed, **{**settings, "evaluations": curves["evaluations"][1]})
         assert (curves["test"][1], curves["test"][-1]) == (shorter.test, result.test)
+        assert (curves["train"][1], curves["train"][-1]) == (shorter.train, result.train)
 
 
 def test_warming_up_for_a_time_limit_changes_no_result():

@@ -171,3 +171,9 @@ def test_intervals_of_circular_functions_are_tight(opcode, low, width):
         assert not np.abs(values).max() < 1000
     else:
         assert found == pytest.approx((values.min(), values.max()), abs=1e-5)
+
+
+def test_a_column_that_counts_against_its_relative_is_not_held():
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 100))
+    X = np.column_stack([a, a + 0.1 * b])
+    assert "minimum" not in result_of("x0 + x0 - x1", X, 2 * X[:, 0] - X[:, 1] + 0.01 * noise).formula
