@@ -90,7 +90,9 @@ class Result:
         With several objectives, or under `nsga2`, they are of all that were evaluated, and otherwise of those kept.
         """
         individuals, costs = self._contenders
-        kept = nondominated(costs if self.problem is None else [(_rounded(error), size) for error, size in costs])
+        kept = nondominated(costs)  # first without rounding, so that it does not matter which were sifted out before
+        if self.problem is not None:
+            kept = [kept[at] for at in nondominated([(_rounded(costs[at][0]), costs[at][1]) for at in kept])]
         return ParetoFront([individuals[at] for at in kept], [costs[at] for at in kept], self._model_of)
 
     @cached_property

@@ -157,7 +157,7 @@ class Regression(DataProblem):
         safeguard = Safeguard(language, self.train, self.validation, self.error, self.linear_scaling or not is_single)
         choice = safeguard.chosen(program if is_single and not has_parameters(program) else fitted, fitted)
         model = self._model_of(language, safeguard.guarded(choice) if guarded else spelt_out(language, choice.program))
-        vars(model)["notes"] = choice.notes  # for the result
+        model.notes = choice.notes
         return model
 
     def score(self, rows: Rows, predictions: NDArray[Any]) -> float:
