@@ -55,9 +55,10 @@ def synthesis(options):
     for name in "Smallest", "Median":
         train, test = (read_cases(Path(options.paths[1], name, f"{part}.txt")) for part in ("Train", "Test"))
         grammar = Path(options.paths[0]).read_text()
-        encoding = deapx.GE(grammar.replace("'in2'", "'in2'|'in3'") if name == "Smallest" else grammar, indent=True)
-        toolbox, seeds = encoding.text_toolbox(functools.partial(evaluate, train)), range(options.seeds or 10)
-        settings = {"operators": ["subtree_mate", "subtree_mutate"], "evaluations": 100_000, "target": 0}
+        grammar = grammar.replace("'in2'", "'in2'|'in3'") if name == "Smallest" else grammar
+        encoding = deapx.GE(grammar, indent=True, max_length=250)  # bloated programs take many times as long
+        toolbox, seeds = encoding.text_toolbox(functools.partial(evaluate, train)), range(options.seeds or 8)
+        settings = {"operators": ["subtree_mate", "subtree_mutate"], "evaluations": 50_000, "target": 0}
         for selection in options.selections:
             began = time.process_time()
             results = [deapx.run(toolbox, selection=selection, seed=seed, **settings) for seed in seeds]
