@@ -23,7 +23,10 @@ AGREEMENT = 1e-5  # two errors that differ by less than this share are the same 
 
 
 class Effort(NamedTuple):
-    """A round screens `guesses`, and follows some for `steps` each. It takes `hits` on the best minimum to stop."""
+    """A round screens `guesses`, and follows some for `steps` each. It takes `hits` on the best minimum to stop.
+
+    A `projected` step solves for the linear constants anew. It gets further, and costs ten plain ones.
+    """
 
     guesses: int
     followed: int
@@ -31,9 +34,10 @@ class Effort(NamedTuple):
     least_rounds: int
     most_rounds: int
     hits: int
+    projected: bool
 
 
-QUICK, THOROUGH = Effort(64, 1, 20, 1, 3, 2), Effort(400, 6, 60, 4, 24, 5)
+QUICK, THOROUGH = Effort(64, 1, 25, 1, 2, 2, False), Effort(400, 6, 60, 4, 24, 5, True)
 
 
 class Minimum(NamedTuple):
@@ -64,13 +68,9 @@ class ParameterFitter:
         whole = Parameters(with_line(program, not own.has_scale(), True)) if self.scaled else own
         values = self.minima(whole, QUICK)[0].values
         if self.screener is not self.fitter:
-            values = self.descend(whole, values, QUICK.steps).values
+            with np.errstate(all="ignore"):
+                values = _descend(self.fitter, Projection(whole, self.fitter.table), values, QUICK, True).values
         return own.batch(values[None, : len(own.indices)])[0]
-
-    @np.errstate(all="ignore")
-    def descend(self, parameters: Parameters, start: Floats, steps: int) -> Minimum:
-        """The nearest minimum on all rows. The start of a linear constant does not matter."""
-        return _descend(self.fitter, Projection(parameters, self.fitter.table), start, steps, True)
 
     @np.errstate(all="ignore")
     def minima(self, parameters: Parameters, effort: Effort, given: Mapping[int, float] | None = None) -> list[Minimum]:
@@ -78,7 +78,7 @@ class ParameterFitter:
         projection, rng = Projection(parameters, self.screener.table), np.random.default_rng(0)
         starts = np.array([(given or {}).get(index, math.nan) for index in parameters.indices])
         ones = np.where(np.isnan(starts), 1.0, starts)
-        found = [_descend(self.screener, projection, ones, effort.steps, True)]
+        found = [_descend(self.screener, projection, ones, effort, True)]
         if not (guessed := np.isnan(starts) & projection.searched).any():
             return found * effort.hits
         for turn in range(1, effort.most_rounds + 1):
@@ -108,7 +108,7 @@ class ParameterFitter:
         levels, order = np.unique(np.round(np.log(errors + 1e-300), 3), return_index=True)
         order = order[np.isfinite(levels)]
         ranks = [rank for rank in (0, 1, 2, 5, 12, 30)[: effort.followed] if rank < len(order)]
-        return [_descend(self.screener, projection, guess, effort.steps, fresh) for guess in guesses[order[ranks]]]
+        return [_descend(self.screener, projection, guess, effort, fresh) for guess in guesses[order[ranks]]]
 
     def _guesses(self, parameters: Parameters, rng: np.random.Generator, count: int, decades: float) -> Floats:
         """Plain numbers, places among the rows, and widths, rates and squares on a column's scale or the target's."""
@@ -133,10 +133,14 @@ class ParameterFitter:
         return np.where((low < guesses) & (guesses < high), guesses, inside)
 
 
-def _descend(fitter: ConstantFitter, projection: Projection, start: Floats, steps: int, fresh: bool) -> Minimum:
+def _descend(fitter: ConstantFitter, projection: Projection, start: Floats, effort: Effort, fresh: bool) -> Minimum:
     searched = start[projection.searched].tolist()
-    if searched:
-        searched = fitter.fit(projection, steps, start=searched, tolerance=1e-8).values
+    if searched and effort.projected:
+        searched = fitter.fit(projection, effort.steps, start=searched, tolerance=1e-8).values
+    elif searched:
+        every = projection.solve(np.array([searched]))[0][0].tolist()
+        every = fitter.fit(projection.parameters, effort.steps, start=every, tolerance=1e-8).values
+        searched = np.array(every)[projection.searched].tolist()
     [values], [misses] = projection.solve(np.array([searched]))
     error = float(misses @ misses)
     return Minimum(error if error < math.inf else math.inf, values, fresh)

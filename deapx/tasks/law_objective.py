@@ -29,6 +29,7 @@ from deapx.symbolic.projection import OFFSET, SCALE, Bounds, Parameters, with_li
 NODE_PRICE, CONSTANT_PRICE, SIGNIFICANT = 1.7, 3.0, 10.0
 MOST_EVIDENCE = 1000  # more rows than these buy no longer formula
 POLE_RISK = 100.0  # a formula with a pole between the rows must cut the error by this factor
+EXACT = 1e12  # times the rounding error: as close as a quick fit gets to an exact law
 FRONT_POINTS = 8
 
 
@@ -81,7 +82,7 @@ class LawObjective(Objective):
         estimate = self.ranked(program)
         risk = POLE_RISK if estimate.error < math.inf and self.has_pole(estimate.program) else 1
         price = NODE_PRICE * len(program) / WORD + CONSTANT_PRICE * len(estimate.values)
-        misfit = math.log(self._misfit(estimate) * risk + 1e6 * self.fitter.floor)  # of exact laws the shortest wins
+        misfit = math.log(self._misfit(estimate) * risk + EXACT * self.fitter.floor)  # of exact laws the shortest wins
         return min(self.fitter.count, MOST_EVIDENCE) * misfit + self.options.parsimony * price
 
     def _misfit(self, estimate: Estimate) -> float:

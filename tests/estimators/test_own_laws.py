@@ -163,7 +163,7 @@ def test_a_law_may_call_the_users_functions():
 def test_a_recursive_grammar_finds_its_law():
     grammar = "<e> ::= <e> + <t> | <t>\n<t> ::= c[0]*x | c[1]*exp(c[2]*x) | x*x"
     regressor = fitted(X, 2 * X["x"] + 5 * np.exp(-0.7 * X["x"]), grammar=grammar, evaluations=200)
-    assert [value for value, _ in regressor.constants_.values()] == pytest.approx([2, 5, -0.7])
+    assert regressor.formula_ == "2*x + 5*exp(-0.7*x)"
 
 
 def test_a_law_is_a_problem_like_any_other():
