@@ -192,3 +192,9 @@ def test_a_rare_class_is_ranked_as_well_as_by_a_logistic_model():
     theirs = LogisticRegression().fit(X, y).predict_proba(X)[:, 1]
     assert roc_auc_score(y, ours) > roc_auc_score(y, theirs) - 0.01
     assert ours.mean() == pytest.approx(y.mean(), rel=0.1)
+
+
+def test_an_indicator_is_shown_without_a_power():
+    X = table(60, a=(1, 3), flag=(0, 1)).round({"flag": 0})
+    model = fitted(X, 2 * X.a * X.flag, initial=["a*flag**3"], evaluations=1)
+    assert model.formula_ == "2*a*flag"

@@ -125,6 +125,7 @@ class TermsObjective(Objective):
         luck = loss.parsimony * (2 + 2 * math.log(sample.columns)) * (len(self.targets) == 1 and not self.literal)
         if final and not loss.cost(terms) - waived + luck < loss.cost(()):
             terms = ()
+        terms = terms if self.literal else self._without_idle_powers(terms)
         if final and len(self.weights) > MAX_ROWS:
             wider = self._sample(MAX_FINAL_ROWS)
             sample = wider if np.isfinite(wider.table.outputs(terms)).all() else sample
@@ -133,6 +134,17 @@ class TermsObjective(Objective):
             return class_formulas(sample, terms if self.literal else algebra.split(terms))
         terms = self._rounded(terms, 0.1) if self.literal else terms
         return Formulas([regression_formula(loss, sample, terms, final, self.literal)], final=True)
+
+    def _without_idle_powers(self, terms: Programs) -> Programs:
+        """A positive power of a column of zeros and ones is that column."""
+        indicators = set(map(algebra.column, np.flatnonzero(((self.X == 0) | (self.X == 1)).all(axis=0)).tolist()))
+
+        def apply(opcode: int, *arguments: algebra.Expression) -> algebra.Expression:
+            first, last = arguments[0], arguments[-1]
+            is_power = opcode in (Op.SQUARE, Op.SQRT) or (opcode == Op.POW and isinstance(last, float) and last > 0)
+            return first if is_power and first in indicators else algebra.call(opcode, *arguments)
+
+        return tuple(algebra.encode(algebra.decode(term, apply)) for term in terms) if indicators else terms
 
     def _rounded(self, terms: Programs, allowance: float) -> Programs:
         limit = self.loss.cost(terms) + allowance
