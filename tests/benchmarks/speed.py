@@ -56,10 +56,10 @@ def target_races():
         ],
     )
     X, y = ball(1000)
-    contender = ours(deapx.Regression(X, y), encoding=SMALL, selection="lexicase", generations=10)
+    contender = ours(plain(X, y), encoding=SMALL, selection="lexicase", generations=10)
     yield "DEAP", peers.deap_lexicase(X, y, 10), [("ε-lexicase, 1,000 rows", 20, contender)]
     X, y = ball(1024)
-    contender = ours(deapx.Regression(X, y), "nsga2", encoding=SMALL, generations=10)
+    contender = ours(plain(X, y), "nsga2", encoding=SMALL, generations=10)
     yield "DEAP", peers.deap_nsga2(X, y, 10), [("NSGA-II, 1,024 rows", 30, contender)]
     bits = peers.one_max()
     yield (
@@ -145,6 +145,8 @@ def coverage_cases():
     for algorithm in deapx.default_registry().names("algorithm"):
         yield f"algorithm {algorithm}", problem, {"algorithm": algorithm}
     yield "lahc, 100,000 rows", plain(*ball(100_000)), {"algorithm": "lahc", "evaluations": 3000}
+    for selection in ("lexicase", "lexicase:sample=0.1"):
+        yield f"selection {selection}", problem, {"selection": selection}
     for controller in deapx.default_registry().names("controller"):
         yield f"controller {controller}", problem, {"controller": controller}
     X, y = ball(1024)
