@@ -39,3 +39,9 @@ def test_so_do_other_versions_and_settings(monkeypatch):
         monkeypatch.setattr(owner, name, value)
         names.add(cache_name())
     assert len(names) == 3
+
+
+def test_looking_for_a_name_among_the_kernels_is_harmless():
+    from deapx.engine import kernels
+
+    assert not hasattr(kernels, "erf") and hasattr(kernels, "shape")

@@ -120,7 +120,12 @@ def test_nsga2_closes_in_on_a_known_front():
 @pytest.mark.parametrize("encoding", ["tree", "ge", "multitree"])
 def test_on_a_problem_nsga2_trades_error_against_size(encoding):
     result = deapx.run(
-        "keijzer6", "nsga2:population=30", encoding=encoding, generations=10, seed=1, plugins=[births := Births()]
+        "keijzer6:safeguard=false",
+        "nsga2:population=30",
+        encoding=encoding,
+        generations=10,
+        seed=1,
+        plugins=[births := Births()],
     )
     errors, sizes = np.transpose(result.front.costs)
     assert len(errors) > 2 and (np.diff(errors) > 0).all() and (np.diff(sizes) < 0).all()
