@@ -20,6 +20,11 @@ class Fitness(base.Fitness):  # type: ignore[misc]
         if values is not None and len(values):
             self.values = values
 
+    def __deepcopy__(self, memo: object) -> "Fitness":
+        duplicate = object.__new__(type(self))
+        duplicate.wvalues = self.wvalues
+        return duplicate
+
 
 class Minimised(Fitness):
     weights = (-1.0,)

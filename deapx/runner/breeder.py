@@ -16,10 +16,9 @@ from deapx.runner.evaluation import Evaluation
 from deapx.runner.initial import random_individuals
 from deapx.runner.limits import BudgetSpent, Limits
 from deapx.runner.numbering import UID, uid_attribute, uid_of
-from deapx.runner.variation import Variation
+from deapx.runner.variation import NO_MATES, Variation
 
 INF = math.inf
-_NO_MATES: Iterator[Individual] = iter(())
 
 
 class Breeder(RunState):
@@ -82,18 +81,32 @@ class Breeder(RunState):
         self.evaluate(individuals)
         return individuals
 
-    def breed(self, parent: Individual, mates: Iterator[Individual] = _NO_MATES) -> Individual:
+    def breed(self, parent: Individual, mates: Iterator[Individual] = NO_MATES) -> Individual:
         """Choose an operator and make one child. It is sure to have a fitness only after the next `evaluate`."""
-        if self.evaluations >= self._budget:
-            self.evaluate()
-            raise BudgetSpent
-        birth = self._vary(self._operator_for(parent), parent, mates)
-        if self._one_by_one:
-            self._evaluate_child(birth, INF)
-        else:
-            self._waiting.append(birth)
-            self.evaluations += 1  # so that plugins count alike with and without batches
-        return birth.child
+        return self._bred((parent,), mates, None)[0]
+
+    def brood(self, parents: Iterator[Individual], count: int) -> list[Individual]:
+        """So many children, as from `breed(next(parents), parents)` again and again."""
+        self._adopt_edits()
+        may_steer = self._choose or self._one_by_one or not all(each.direct for each in self._variations)
+        return self._bred(islice(parents, count), parents, None if may_steer else self._probabilities.draws())
+
+    def _bred(self, parents: Iterable[Individual], mates: Iterator[Individual], draws: Any) -> list[Individual]:
+        children, variations, budget, one_by_one = [], self._variations, self._budget, self._one_by_one
+        for parent in parents:
+            if (before := self.evaluations) >= budget:
+                self.evaluate()
+                raise BudgetSpent
+            birth = variations[next(draws) if draws else self._operator_for(parent)].birth(parent, mates)
+            if self.evaluations != before:
+                birth.spent += self.evaluations - before
+            if one_by_one:
+                self._evaluate_child(birth, INF)
+            else:
+                self._waiting.append(birth)
+                self.evaluations += 1  # so that plugins count alike with and without batches
+            children.append(birth.child)
+        return children
 
     def neighbour(self, parent: Individual, limit: float = INF) -> Individual:
         """Choose a mutation and make one evaluated child.
@@ -211,19 +224,10 @@ class Breeder(RunState):
             self._adopt_edits()
         return position
 
-    def _vary(self, position: int, parent: Individual, mates: Iterator[Individual]) -> Birth:
-        variation, before = self._variations[position], self.evaluations
-        if variation.parents == 1:
-            birth = variation.birth((parent,))
-        elif variation.parents == 2:
-            birth = variation.birth((parent, next(mates)))
-        else:
-            birth = variation.birth((parent, *islice(mates, variation.parents - 1)))
-        birth.spent = 1 + self.evaluations - before
-        return birth
-
     def _neighbour(self, position: int, parent: Individual, limit: float) -> Individual:
-        birth = self._vary(position, parent, _NO_MATES)
+        before = self.evaluations
+        birth = self._variations[position].birth(parent, NO_MATES)
+        birth.spent += self.evaluations - before
         if self._parsimony and self._may_give_up and (limit := max(limit, self.key(parent))) > 0:
             limit /= self._size_factor(birth.child)
         # A child between the limit and its parent would still count as a success, or even be the best ever.
@@ -247,8 +251,11 @@ class Breeder(RunState):
     def _record(self, birth: Birth | None, individual: Individual) -> None:
         """Take note of a new fitness."""
         self.evaluations += 1
-        self._next_uid += 1
-        setattr(individual, self._uid, self._next_uid)
+        self._next_uid = uid = self._next_uid + 1
+        if self._uid is UID:
+            individual.uid = uid  # twice as fast as setattr
+        else:
+            setattr(individual, self._uid, uid)
         fitness, best = individual.fitness, self.best
         if best is None or (fitness > best.fitness if self._own_order else fitness.wvalues > best.fitness.wvalues):
             self.best = individual

@@ -1,8 +1,8 @@
 """Applying a toolbox's operators without ever changing a parent."""
 
 import copy
-from collections.abc import Sequence
-from itertools import repeat
+from collections.abc import Iterator, Sequence
+from itertools import islice, repeat
 from typing import Any
 
 from deapx.core.errors import OptionError
@@ -10,9 +10,12 @@ from deapx.core.messages import counted
 from deapx.core.moves import Move
 from deapx.core.protocols import Individual, Toolbox
 from deapx.core.run import Birth
-from deapx.encodings.base import Operator, clone, same_genes
+from deapx.encodings.base import Maximised, Minimised, Operator, clone, same_genes
 from deapx.engine.scorer import unwrapped
 from deapx.runner.cloning import cloner
+
+NO_MATES: Iterator[Individual] = iter(())
+_NEED_NO_INIT, _blank = {Minimised, Maximised}, object.__new__
 
 
 class Variation:
@@ -39,29 +42,33 @@ class Variation:
         """A plugin may have registered another operator under this name."""
         return self if getattr(toolbox, self.name) is self.function else Variation(toolbox, self.name, self.parents)
 
-    def birth(self, parents: Sequence[Individual]) -> Birth:
+    def birth(self, parent: Individual, mates: Iterator[Individual]) -> Birth:
         """The first child, without a fitness."""
-        parent = parents[0]
-        if type(parent) is type(parents[-1]) is self.makes and not parent.__dict__:
-            # Spelt out, since a call with * is much slower.
-            child = self.direct.child(parent) if len(parents) == 1 else self.direct.child(parent, parents[1])
-            return self._finished(parents, parent, child)
-        return self._from_clones(parents, 1)[0]
+        if type(parent) is not self.makes or parent.__dict__:
+            return self._from_clones((parent, *islice(mates, self.parents - 1)), 1)[0]
+        if self.parents == 1:
+            return self._finished((parent,), parent, self.direct.child(parent))
+        if type(mate := next(mates)) is not self.makes:
+            return self._from_clones((parent, mate), 1)[0]
+        return self._finished((parent, mate), parent, self.direct.child(parent, mate))
 
     def births(self, parents: Sequence[Individual]) -> list[Birth]:
         """A child in place of each parent."""
         parent = parents[0]
         if len(parents) == 1:
-            return [self.birth(parents)]
+            return [self.birth(parent, NO_MATES)]
         if type(parent) is type(parents[-1]) is self.makes and not parent.__dict__ and not parents[-1].__dict__:
             return list(map(self._finished, repeat(parents), parents, self.direct.children(*parents)))
         return self._from_clones(parents, len(parents))
 
     def _finished(self, parents: Sequence[Individual], parent: Individual, child: Individual | None) -> Birth:
-        if fallback := child is None:
-            child = self.clone(parent)
-        birth = Birth(self.name, parents, child, fallback)
-        birth.child.fitness = type(parent.fitness)()
+        birth = (
+            Birth(self.name, parents, child)
+            if child is not None
+            else Birth(self.name, parents, self.clone(parent), True)
+        )
+        kind = type(parent.fitness)
+        birth.child.fitness = _blank(kind) if kind in _NEED_NO_INIT else kind()
         return birth
 
     def _from_clones(self, parents: Sequence[Individual], count: int) -> list[Birth]:

@@ -1,6 +1,5 @@
 """The loop of every algorithm with a population."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import deapx
@@ -23,8 +22,3 @@ class Evolution:
         children = self.children_of(run)
         run.evaluate()
         run.population = run.pruned(self.survival(run).survivors(run, children))
-
-
-def bred(run: deapx.Run, parents: Iterator[Any], count: int) -> list[Any]:
-    """Children that each come from one operator, which the run's controller chooses."""
-    return [run.breed(next(parents), parents) for _ in range(count)]

@@ -5,7 +5,7 @@ import deapx
 
 from ..survival.elitism import Elitism
 from ..survival.rule import Survival
-from .evolution import MAX_POPULATION, Evolution, bred
+from .evolution import MAX_POPULATION, Evolution
 
 MAX_ENTRANTS = 10**8  # in the tournaments of one generation
 
@@ -38,4 +38,4 @@ class Generational(Evolution):
 
     def children_of(self, run: deapx.Run) -> list[Any]:
         self.check_tournament()  # a plugin may have changed it
-        return bred(run, run.selection(self.tournament), len(run.population) - self.elite)
+        return run.brood(run.selection(self.tournament), len(run.population) - self.elite)

@@ -7,7 +7,7 @@ import deapx
 from ..survival.by_toolbox import ByToolbox
 from ..survival.rule import Survival
 from ..survival.truncation import Truncation
-from .evolution import MAX_POPULATION, Evolution, bred
+from .evolution import MAX_POPULATION, Evolution
 
 
 @dataclass(kw_only=True)
@@ -51,7 +51,7 @@ class MuPlusLambda(Evolution):
         if self.is_deaps:
             return self.var_or(run)
         anyone = (run.random.choice(run.population) for _ in itertools.count())
-        return bred(run, anyone if run.selector is None else run.selection(), self.children)
+        return run.brood(anyone if run.selector is None else run.selection(), self.children)
 
     def check_for_deap(self, run: deapx.Run) -> None:
         if run.controller is not None or run.selector is not None:

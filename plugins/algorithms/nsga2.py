@@ -6,7 +6,7 @@ import deapx
 
 from ..survival.rule import Survival
 from ..survival.truncation import Truncation
-from .evolution import MAX_POPULATION, Evolution, bred
+from .evolution import MAX_POPULATION, Evolution
 
 
 @dataclass(kw_only=True)
@@ -36,4 +36,4 @@ class NSGA2(Evolution):
     def children_of(self, run: deapx.Run) -> list[Any]:
         ranked, draw = run.population, run.random.random  # best first, so of two the earlier wins
         winners = (ranked[int(min(draw(), draw()) * len(ranked))] for _ in itertools.count())
-        return bred(run, winners if run.selector is None else run.selection(), self.population)
+        return run.brood(winners if run.selector is None else run.selection(), self.population)

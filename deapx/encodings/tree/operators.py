@@ -42,9 +42,10 @@ class SubtreeCrossover(TreeOperator):
     parents = 2
 
     def points(self, first: Any, second: Any) -> tuple[int, int] | None:
-        at = int(generator().random() * len(first))
+        random = generator().random
+        at = int(random() * len(first))
         if not self.trees.typed:
-            return at, int(generator().random() * len(second))
+            return at, int(random() * len(second))
         wanted = self.trees.place_type(first, at)
         places = enumerate(zip(second, self.trees.place_types(second), strict=True))
         fitting = [i for i, (node, kind) in places if issubclass(node.ret, wanted) and issubclass(first[at].ret, kind)]
