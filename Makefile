@@ -11,7 +11,7 @@ demo: $(VENV)/.core
 # The second pass runs the kernels' tests again, with every index checked.
 test: $(VENV)/.test
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/engine tests/encodings tests/symbolic tests/tasks tests/plugins/test_lexicase.py tests/problems/test_classics.py
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n auto --maxprocesses 4 tests/engine tests/encodings tests/symbolic tests/tasks tests/plugins/test_lexicase.py tests/problems/test_classics.py
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -25,6 +25,8 @@ docs: $(VENV)/.docs
 benchmark: $(VENV)/.peers
 	$(BIN)/python tests/benchmarks/speed.py --chart docs/speed.png
 	$(BIN)/python tests/benchmarks/interfaces.py
+	$(BIN)/python tests/benchmarks/moves.py
+	$(BIN)/python tests/benchmarks/time_to_error.py --seeds 3
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
